@@ -1,0 +1,5 @@
+"""Turn several annotators' answers into one consensus, and learn whom to trust."""
+
+from crowd_consensus.result import AnnotatorResult, AnnotatorStatus, Consensus, TaskStatus
+
+__all__ = ["AnnotatorResult", "AnnotatorStatus", "Consensus", "TaskStatus"]

@@ -1,0 +1,1 @@
+"""Answers that are a class, a set of classes or a number."""

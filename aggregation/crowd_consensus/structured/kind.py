@@ -1,0 +1,88 @@
+"""What a kind of structured answer must provide: a similarity and, if it has parts, a fusion."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
+
+from crowd_consensus.arrays import Floats, Indices
+from crowd_consensus.result import Answer, Support
+
+Geometry = TypeVar("Geometry")
+
+
+class Region(NamedTuple, Generic[Geometry]):
+    """A marked part of a task, such as a span or a box."""
+
+    geometry: Geometry
+    labels: tuple[str, ...] = ()
+    """Sorted and without repeats."""
+    item: int = 0
+    """Which image or channel of the task it is on. Regions on different items never match."""
+
+
+Regions: TypeAlias = tuple[Region[Geometry], ...]
+"""An answer made of regions. The empty answer says "nothing here"."""
+
+
+@dataclass(frozen=True)
+class Panel(Generic[Answer]):
+    """The answers to one task."""
+
+    answers: Sequence[Answer]
+    annotator: Indices
+    """(n,) positions among all annotators."""
+    similarities: Floats
+    """(n, n)"""
+    weight: Floats
+    """(n,) vote weights from the annotators' skills, summing to 1."""
+    evidence: Floats
+    """(n,) how much independent evidence each answer is, 0..1."""
+    text: str | None = None
+    """The task's text, where it is known."""
+
+
+@dataclass(frozen=True)
+class Fused(Generic[Answer]):
+    """An answer assembled from parts."""
+
+    answer: Answer
+    supports: Sequence[Support] = ()
+    """One per region, if it has regions. Rows are positions in the panel."""
+
+
+class Kind(ABC, Generic[Answer]):
+    """A kind of answer that can be compared."""
+
+    disputed_below: ClassVar[float] = 0.6
+    """The default confidence under which a task is disputed."""
+    is_costly: ClassVar[bool] = False
+    """Whether the work on one task is heavy enough to send to another process."""
+
+    @abstractmethod
+    def similarities(self, answers: Sequence[Answer]) -> Floats:
+        """(n, n), symmetric, within 0..1, and 1 between equal answers."""
+
+    def adapted_to(self, answers: Sequence[Sequence[Answer]]) -> "Kind[Answer]":
+        """This kind with any scale learned from all tasks' answers, such as how far apart clicks fall."""
+        return self
+
+    def supports(self, consensus: Answer, panel: Panel[Answer]) -> Sequence[Support] | None:
+        """The evidence for each region of an answer that was selected whole; None if there are no regions."""
+        return None
+
+    def faults(self, panels: Sequence[Panel[Answer]], consensus: Sequence[Answer]) -> dict[int, str]:
+        """By annotator position, their main fault in words to act on, such as "misses 40% of regions"."""
+        return {}
+
+
+class FusibleKind(Kind[Answer]):
+    """A kind whose answers can be split into parts, voted on and reassembled."""
+
+    @abstractmethod
+    def fuse(self, panels: Sequence[Panel[Answer]], n_annotators: int) -> list[Fused[Answer]]:
+        """One answer per panel. All panels come at once, so that habits can be learned across tasks."""
+
+    def suits_fusion(self, panels: Sequence[Panel[Answer]]) -> bool:
+        """Whether fusing these answers is expected to beat selecting among them."""
+        return True

@@ -1,0 +1,1 @@
+"""Consensus labels and annotator flags for Label Studio."""
