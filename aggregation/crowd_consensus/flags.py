@@ -1,0 +1,97 @@
+"""The rule that gives an annotator their status, for every kind of answer."""
+
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from crowd_consensus.arrays import Floats, Mask
+from crowd_consensus.result import AnnotatorStatus
+from crowd_consensus.votes import Votes
+
+GUIDELINES_WARNING = (
+    "Most annotators have a low skill. The guidelines, or the question itself, may be at fault."
+)
+
+_quantile = NormalDist().inv_cdf
+# Skill counts as shown to lie on one side of the threshold at odds of four to one.
+_EVIDENCE = _quantile(0.8)
+_INTERVAL = _quantile(0.975)
+# The chance that anybody in a crowd of equals seems credibly worse than a colleague.
+_FALSE_ALARM = 0.01
+# With a standard deviation under this, a skill close to the threshold is known, and is not a fault.
+_SETTLED_SD = 0.05
+
+
+class Verdict(NamedTuple):
+    """What the evidence says of one annotator."""
+
+    status: AnnotatorStatus
+    interval: tuple[float, float]
+    reason: str
+    """Why they are `unproven`. Otherwise empty: what a novice does wrong depends on the kind of answer."""
+
+
+class Flags(NamedTuple):
+    verdicts: list[Verdict]
+    """Aligned with `Votes.annotators`."""
+    warnings: tuple[str, ...]
+
+
+def judge_annotators(
+    votes: Votes, skill: Floats, sd: Floats, *, novice_below: float, gold: Mask | None = None
+) -> Flags:
+    """Judge annotators by the mean and standard deviation of their skill, both (n_annotators,).
+
+    A novice is shown to be under the threshold, and credibly worse than a colleague who is above it.
+    `gold` (n_tasks,) marks the tasks whose answer is known.
+    """
+    has_gold = np.zeros(votes.n_tasks, bool) if gold is None else gold
+    is_checked = votes.sum_by_annotator(((votes.overlap > 1) | has_gold)[votes.task]) > 0
+    is_comparable = _has_third_opinion(votes) | (votes.sum_by_annotator(has_gold[votes.task]) > 0)
+    is_weak = is_checked & (skill + _EVIDENCE * sd < novice_below)
+    is_good = (skill - _EVIDENCE * sd >= novice_below) | (~is_weak & (sd < _SETTLED_SD))
+    is_outdone = _is_outdone(skill, sd, is_comparable & (skill >= novice_below))
+
+    cases = [
+        (~is_checked, AnnotatorStatus.UNPROVEN, "shares no task with another annotator"),
+        (is_good, AnnotatorStatus.OK, ""),
+        (~is_weak, AnnotatorStatus.UNPROVEN, "too few shared tasks to judge"),
+        (
+            ~is_comparable,
+            AnnotatorStatus.UNPROVEN,
+            "disagrees with their only colleague; gold would settle it",
+        ),
+        (~is_outdone, AnnotatorStatus.UNPROVEN, "seems weak, but nobody is shown to be both good and better"),
+        (is_weak, AnnotatorStatus.NOVICE, ""),
+    ]
+    first_that_holds = np.argmax([holds for holds, _, _ in cases], axis=0)
+    bounds = np.clip([skill - _INTERVAL * sd, skill + _INTERVAL * sd], np.minimum(skill, -1), 1)
+    verdicts = [
+        Verdict(cases[case][1], (low, high), cases[case][2])
+        for case, low, high in zip(first_that_holds.tolist(), *bounds.tolist(), strict=True)
+    ]
+    is_mostly_weak = is_weak.sum() > (is_checked & is_good).sum() and is_weak.sum() > 1
+    return Flags(verdicts, (GUIDELINES_WARNING,) if is_mostly_weak else ())
+
+
+def _is_outdone(skill: Floats, sd: Floats, is_reference: Mask) -> Mask:
+    """Whether the best-proven reference annotator is credibly better than each annotator."""
+    if not is_reference.any():
+        return np.zeros(len(skill), bool)
+    margin = _quantile(1 - _FALSE_ALARM / len(skill))
+    best = np.argmax(np.where(is_reference, skill - margin * sd, -np.inf))
+    outdone: Mask = skill[best] - skill > margin * np.hypot(sd, sd[best])
+    return outdone
+
+
+def _has_third_opinion(votes: Votes) -> Mask:
+    """Whether shared tasks link each annotator with at least two others, directly or through a colleague."""
+    has_several = votes.sum_by_annotator((votes.overlap > 2)[votes.task]) > 0
+    pairs = np.flatnonzero(votes.overlap == 2)
+    first, last = votes.annotator[votes.bounds[pairs]], votes.annotator[votes.bounds[pairs + 1] - 1]
+    annotator, colleague = np.concatenate([first, last]), np.concatenate([last, first])
+    some_colleague = np.arange(votes.n_annotators)
+    some_colleague[annotator] = colleague
+    has_several[annotator[colleague != some_colleague[annotator]]] = True
+    return has_several | has_several[some_colleague]
