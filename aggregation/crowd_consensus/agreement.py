@@ -1,0 +1,98 @@
+"""How alike the answers are: per task, and over all tasks as Krippendorff's alpha.
+
+Alpha is 1 minus the disagreement within tasks over the disagreement of any two answers. Tasks with one
+annotator do not count. It is NaN where no task has two annotators or no two answers differ. Per-answer arrays
+are in the order of `Votes`, and nothing here builds a table of tasks by classes.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowd_consensus.arrays import Floats, Indices
+from crowd_consensus.votes import Votes
+
+_PairSums: TypeAlias = Callable[[Indices, NDArray[Any]], Floats]
+"""Given each answer's group and value, each group's disagreement summed over its ordered pairs."""
+
+
+def class_agreement(votes: Votes, label: Indices) -> Floats:
+    """(n_tasks,): the share of pairs of annotators who gave the same class; 1 where there is one."""
+    return 1 - _disagreement_by_task(votes, label, _count_unequal_pairs)
+
+
+def nominal_alpha(votes: Votes, label: Indices) -> float:
+    """Alpha for classes without an order, given as non-negative codes."""
+    return _alpha(votes, label, _count_unequal_pairs)
+
+
+def ordinal_alpha(votes: Votes, value: NDArray[Any]) -> float:
+    """Alpha for values of which only the order matters."""
+    _, level = np.unique(value, return_inverse=True)
+    count = np.bincount(level, votes.overlap[votes.task] > 1)
+    # Krippendorff's ordinal distance is the squared difference of mid-ranks.
+    return interval_alpha(votes, (count.cumsum() - count / 2)[level])
+
+
+def interval_alpha(votes: Votes, value: NDArray[Any]) -> float:
+    """Alpha for numbers, by squared differences."""
+    return _alpha(votes, value - np.median(value), _sum_squared_differences)
+
+
+def similarity_alpha(similarities: Iterable[Floats], expected_disagreement: float) -> float:
+    """Alpha for any kind of answer, with disagreement taken as 1 - similarity.
+
+    `similarities` has one (n, n) matrix per task, with a row per annotator. `expected_disagreement` is the
+    mean over pairs of answers drawn regardless of task; a sample of such pairs will do.
+    """
+    per_task = [(len(matrix), matrix.sum() - matrix.trace()) for matrix in similarities]
+    overlap, total = np.reshape(per_task, (-1, 2)).T
+    return agreement_alpha(total / np.maximum(overlap * (overlap - 1), 1), overlap, expected_disagreement)
+
+
+def agreement_alpha(agreement: Floats, overlap: NDArray[Any], expected_disagreement: float) -> float:
+    """`similarity_alpha` from each task's mean similarity between annotators and its number of annotators."""
+    paired = overlap > 1
+    if not paired.any() or not expected_disagreement > 0:
+        return float("nan")
+    return float(1 - np.average(1 - agreement[paired], weights=overlap[paired]) / expected_disagreement)
+
+
+def _alpha(votes: Votes, value: NDArray[Any], pair_sums: _PairSums) -> float:
+    paired = value[votes.overlap[votes.task] > 1]
+    if not len(paired) or paired.min() == paired.max():
+        return float("nan")
+    expected = pair_sums(np.zeros(len(paired), np.intp), paired)[0] / (len(paired) * (len(paired) - 1))
+    observed = np.average(
+        _disagreement_by_task(votes, value, pair_sums), weights=votes.overlap * (votes.overlap > 1)
+    )
+    return float(1 - observed / expected)
+
+
+def _disagreement_by_task(votes: Votes, value: NDArray[Any], pair_sums: _PairSums) -> Floats:
+    """(n_tasks,): the mean over pairs of answers by different annotators; 0 where there is no such pair."""
+    total = pair_sums(votes.task, value)
+    size = np.diff(votes.bounds)
+    pairs: Floats
+    if (size == votes.overlap).all():
+        pairs = size * (size - 1.0)
+    else:
+        pairs = _count_unequal_pairs(votes.task, votes.annotator)
+        seats, seat = np.unique(votes.task * votes.n_annotators + votes.annotator, return_inverse=True)
+        total -= np.bincount(seats // votes.n_annotators, pair_sums(seat, value))
+    return np.where(pairs > 0, total / np.maximum(pairs, 1), 0.0)
+
+
+def _count_unequal_pairs(group: Indices, label: NDArray[Any]) -> Floats:
+    n_classes = int(label.max()) + 1
+    cells, count = np.unique(group * n_classes + label, return_counts=True)
+    equal_pairs = np.bincount(cells // n_classes, np.square(count, dtype=float))
+    return np.asarray(np.square(np.bincount(group), dtype=float) - equal_pairs)
+
+
+def _sum_squared_differences(group: Indices, value: NDArray[Any]) -> Floats:
+    size = np.bincount(group)
+    deviation = value - (np.bincount(group, value) / size)[group]
+    return np.asarray(2 * size * np.bincount(group, deviation**2))
