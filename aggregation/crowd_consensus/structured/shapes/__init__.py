@@ -1,0 +1,1 @@
+"""Geometric kinds: time ranges, boxes, ellipses, polygons, paths, points, masks and tracks."""
