@@ -19,7 +19,7 @@ class Box(NamedTuple):
     rotation: float = 0.0
 
 
-class Boxes(RegionKind[Box]):
+class BoxKind(RegionKind[Box]):
     """Answers made of boxes."""
 
     loose_fault = "loose boxes"
