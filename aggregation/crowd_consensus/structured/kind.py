@@ -1,14 +1,20 @@
 """What a kind of structured answer must provide: a similarity and, if it has parts, a fusion."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
 from crowd_consensus.result import Answer, Support
 
 Geometry = TypeVar("Geometry")
+
+ROUNDING = 1e-6
+"""Similarities closer than this are equal: it covers arithmetic in single precision."""
 
 
 class Region(NamedTuple, Generic[Geometry]):
@@ -63,6 +69,16 @@ class Kind(ABC, Generic[Answer]):
     def similarities(self, answers: Sequence[Answer]) -> Floats:
         """(n, n), symmetric, within 0..1, and 1 between equal answers."""
 
+    def similarities_to(self, answer: Answer, others: Sequence[Answer]) -> Floats:
+        """(n,). Override it where one row costs much less than the whole matrix."""
+        row: Floats = self.similarities([answer, *others])[0, 1:]
+        return row
+
+    def chance(self, samples: Sequence[Sequence[Answer]]) -> float:
+        """The similarity of unrelated answers. Each sample holds two or more answers to different tasks."""
+        pairs = [self.similarities(sample)[np.triu_indices(len(sample), 1)] for sample in samples]
+        return float(np.concatenate(pairs).mean()) if pairs else 0.0
+
     def adapted_to(self, answers: Sequence[Sequence[Answer]]) -> "Kind[Answer]":
         """This kind with any scale learned from all tasks' answers, such as how far apart clicks fall."""
         return self
@@ -86,3 +102,35 @@ class FusibleKind(Kind[Answer]):
     def suits_fusion(self, panels: Sequence[Panel[Answer]]) -> bool:
         """Whether fusing these answers is expected to beat selecting among them."""
         return True
+
+
+@dataclass(frozen=True)
+class Pairwise(Kind[Answer]):
+    """The kind that a plain function `similarity(a, b)` defines. It is called once for each pair."""
+
+    similarity: Callable[[Answer, Answer], float]
+
+    def similarities(self, answers: Sequence[Answer]) -> Floats:
+        matrix = np.eye(len(answers))
+        for first, second in combinations(range(len(answers)), 2):
+            matrix[first, second] = matrix[second, first] = self._checked(answers[first], answers[second])
+        return matrix
+
+    def similarities_to(self, answer: Answer, others: Sequence[Answer]) -> Floats:
+        return np.array([self._checked(answer, other) for other in others])
+
+    def chance(self, samples: Sequence[Sequence[Answer]]) -> float:
+        try:
+            return super().chance(samples)
+        except (ValueError, LookupError):
+            # The function cannot compare answers to different tasks, such as vectors of unequal length.
+            return 0.0
+
+    def _checked(self, first: Answer, second: Answer) -> float:
+        value = float(self.similarity(first, second))
+        if not -ROUNDING <= value <= 1 + ROUNDING:
+            raise ValueError(
+                f"The similarity function returned {value} for {first!r:.80} and {second!r:.80}. "
+                "Scale it to lie between 0 (unrelated) and 1 (equal)."
+            )
+        return value
