@@ -13,7 +13,7 @@ _GOLDEN_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def hash_tasks(tasks: Iterable[Hashable]) -> NDArray[np.uint64]:
-    """A 32-bit number per id, the same in every process. Those with the lowest numbers are a stable sample."""
+    """A 32-bit number per id, the same in every process. The ids with the lowest are a stable sample."""
     checksums = np.fromiter((crc32(str(task).encode(errors="replace")) for task in tasks), np.uint64)
     return (checksums * _GOLDEN_MULTIPLIER) >> np.uint64(32)
 
