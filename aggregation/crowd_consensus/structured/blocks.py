@@ -24,7 +24,7 @@ class BlockDiagonal:
         starts = sizes.cumsum() - sizes
         members = {size: np.flatnonzero(sizes == size) for size in np.unique(sizes)}
         return cls(
-            [np.stack([blocks[index] for index in indices]) for indices in members.values()],
+            [np.stack([blocks[index] for index in indices.tolist()]) for indices in members.values()],
             [starts[indices, None] + np.arange(size) for size, indices in members.items()],
         )
 

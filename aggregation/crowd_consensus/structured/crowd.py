@@ -1,21 +1,27 @@
 """A project's answers, grouped by task and compared once."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, Generic, Self
-from zlib import crc32
 
 import numpy as np
 
 from crowd_consensus.arrays import Column, Floats, Indices, Mask
+from crowd_consensus.classification.answers import _check_weights
+from crowd_consensus.folds import hash_tasks
 from crowd_consensus.result import Answer
 from crowd_consensus.structured.blocks import BlockDiagonal
 from crowd_consensus.structured.kind import ROUNDING, Kind, Panel
+from crowd_consensus.structured.parallel import compare_tasks
 from crowd_consensus.votes import Votes
 
+LEAST_WEIGHT = 1e-6
+"""A task whose answers all weigh nothing still needs a consensus."""
 CHANCE_TASKS = 256
+COSTLY_CHANCE_TASKS = 16
 CHANCE_GROUP = 4
 """Small groups see many answers for few comparisons."""
 
@@ -46,10 +52,11 @@ class Crowd(Generic[Answer]):
         *,
         gold: Mapping[Hashable, Answer] | None = None,
         sample_weight: Column | None = None,
+        memory: str | Path | None = None,
     ) -> Self:
         """Group the answers by task and work out their similarities."""
         given = list(answer)
-        votes = Votes.index(task, annotator, given)
+        votes = _order_repeats(Votes.index(task, annotator, given), given)
         answers = [[given[row] for row in rows] for rows in np.split(votes.row, votes.bounds[1:-1])]
         kind = kind.adapted_to(answers)
         ids = votes.tasks.tolist()
@@ -58,8 +65,8 @@ class Crowd(Generic[Answer]):
             kind,
             votes,
             answers,
-            [kind.similarities(panel) for panel in answers],
-            np.ones(len(given)) if sample_weight is None else np.asarray(sample_weight, float)[votes.row],
+            [np.clip(matrix, 0, 1, dtype=float) for matrix in compare_tasks(kind, answers, memory)],
+            np.maximum(_check_weights(sample_weight, votes), LEAST_WEIGHT),
             [texts.get(task_id) for task_id in ids],
             {index: gold[task_id] for index, task_id in enumerate(ids) if task_id in gold},
         )
@@ -98,26 +105,34 @@ class Crowd(Generic[Answer]):
     def unanimous(self) -> Mask:
         """(n_tasks,): whether all answers are equal."""
         differing = self.similarity.map(lambda block: 1.0 * (block < 1 - ROUNDING))
-        return self.votes.sum_by_task(differing @ np.ones(len(self.seat))) == 0
+        return ~self.votes.sum_by_task(differing @ np.ones(len(self.seat))).astype(bool)
+
+    @cached_property
+    def has_gold(self) -> Mask:
+        """(n_tasks,)"""
+        return np.isin(np.arange(self.votes.n_tasks), list(self.gold))
 
     @cached_property
     def gold_similarity(self) -> Floats:
         """(n_answers,) similarity to the task's gold; NaN where there is none."""
         similarity = np.full(len(self.seat), np.nan)
-        for task, gold in self.gold.items():
-            similarity[self.slices[task]] = self.kind.similarities_to(gold, self.answers[task])
+        if self.gold:
+            tasks = [self.answers[task] for task in self.gold]
+            rows = self.kind.similarities_to_by_task(list(self.gold.values()), tasks)
+            similarity[self.has_gold[self.votes.task]] = np.concatenate(rows)
         return similarity
 
     @cached_property
     def chance(self) -> float:
         """The similarity of unrelated answers, from a sample that goes by a hash of the task id."""
-        hashes = [crc32(str(task).encode()) for task in self.votes.tasks.tolist()]
+        hashes = hash_tasks(self.votes.tasks)
+        size = COSTLY_CHANCE_TASKS if self.kind.is_costly else CHANCE_TASKS
         drawn = [
-            self.answers[task][hashes[task] % len(self.answers[task])]
-            for task in np.argsort(hashes, kind="stable")[:CHANCE_TASKS]
+            self.answers[task][int(hashes[task]) % len(self.answers[task])]
+            for task in np.argsort(hashes, kind="stable")[:size].tolist()
         ]
-        starts = range(0, len(drawn) - 1, CHANCE_GROUP)
-        return self.kind.chance([drawn[start : start + CHANCE_GROUP] for start in starts])
+        samples = [drawn[start : start + CHANCE_GROUP] for start in range(0, len(drawn) - 1, CHANCE_GROUP)]
+        return self.kind.chance(samples) if samples else 0.0
 
     def task_total(self, values: Floats) -> Floats:
         """(n_answers,): for each answer, the sum of `values` over its task."""
@@ -130,3 +145,17 @@ class Crowd(Generic[Answer]):
     def shares(self, values: Floats) -> Floats:
         """Scale (n_answers,) positive values to sum to 1 on each task."""
         return values / self.task_total(values)
+
+
+def _order_repeats(votes: Votes, answers: Sequence[Any]) -> Votes:
+    """Sort one annotator's several answers to a task by content, so that the input's order breaks no tie."""
+    has_repeats = np.diff(votes.bounds) > votes.overlap
+    if not has_repeats.any():
+        return votes
+    import joblib
+
+    content = [
+        joblib.hash(answers[row]) if is_needed else ""
+        for row, is_needed in zip(votes.row.tolist(), has_repeats[votes.task].tolist(), strict=True)
+    ]
+    return replace(votes, row=votes.row[np.lexsort((np.array(content), votes.annotator, votes.task))])

@@ -74,10 +74,19 @@ class Kind(ABC, Generic[Answer]):
         row: Floats = self.similarities([answer, *others])[0, 1:]
         return row
 
+    def similarities_by_task(self, tasks: Sequence[Sequence[Answer]]) -> list[Floats]:
+        """`similarities` for many tasks. Override it, and the next, where a batch is quicker than a loop."""
+        return [self.similarities(answers) for answers in tasks]
+
+    def similarities_to_by_task(
+        self, answers: Sequence[Answer], tasks: Sequence[Sequence[Answer]]
+    ) -> list[Floats]:
+        return [self.similarities_to(answer, others) for answer, others in zip(answers, tasks, strict=True)]
+
     def chance(self, samples: Sequence[Sequence[Answer]]) -> float:
         """The similarity of unrelated answers. Each sample holds two or more answers to different tasks."""
-        pairs = [self.similarities(sample)[np.triu_indices(len(sample), 1)] for sample in samples]
-        return float(np.concatenate(pairs).mean()) if pairs else 0.0
+        pairs = [matrix[~np.eye(len(matrix), dtype=bool)] for matrix in self.similarities_by_task(samples)]
+        return float(np.concatenate(pairs).mean())
 
     def adapted_to(self, answers: Sequence[Sequence[Answer]]) -> "Kind[Answer]":
         """This kind with any scale learned from all tasks' answers, such as how far apart clicks fall."""
@@ -86,6 +95,11 @@ class Kind(ABC, Generic[Answer]):
     def supports(self, consensus: Answer, panel: Panel[Answer]) -> Sequence[Support] | None:
         """The evidence for each region of an answer that was selected whole; None if there are no regions."""
         return None
+
+    def supports_by_task(
+        self, consensus: Sequence[Answer], panels: Sequence[Panel[Answer]]
+    ) -> Sequence[Sequence[Support] | None]:
+        return [self.supports(answer, panel) for answer, panel in zip(consensus, panels, strict=True)]
 
     def faults(self, panels: Sequence[Panel[Answer]], consensus: Sequence[Answer]) -> dict[int, str]:
         """By annotator position, their main fault in words to act on, such as "misses 40% of regions"."""

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,6 +27,8 @@ class StructuredAggregator(Aggregator[Answer]):
 
     kind: Kind[Answer] | Callable[[Answer, Answer], float]
     """A kind of answer, or a symmetric function `similarity(a, b)` from 0 (unrelated) to 1 (equal)."""
+    memory: str | Path | None = None
+    """A folder of your own in which a costly kind's similarities are kept between runs, up to 256 MB."""
 
     def _aggregate(
         self,
@@ -38,7 +41,14 @@ class StructuredAggregator(Aggregator[Answer]):
     ) -> Consensus[Answer]:
         kind = self.kind if isinstance(self.kind, Kind) else Pairwise(self.kind)
         crowd = Crowd.compare(
-            kind, task, annotator, label, _texts(features), gold=gold, sample_weight=sample_weight
+            kind,
+            task,
+            annotator,
+            label,
+            _texts(features),
+            gold=gold,
+            sample_weight=sample_weight,
+            memory=self.memory,
         )
         weight = self._weigh(crowd)
         panels = crowd.panels(weight)

@@ -46,12 +46,17 @@ def fuse(
 ) -> list[Outcome[Answer]]:
     """Fuse the answers of each task, unless they are unanimous."""
     outcomes = list(selected)
-    for task, fused in enumerate(kind.fuse(panels, crowd.votes.n_annotators)):
-        if not crowd.unanimous[task]:
-            similarity = kind.similarities_to(fused.answer, panels[task].answers)
-            # Fusion breaks no tie by taking the side of one of the tied answers.
-            is_tied = selected[task].is_tied and similarity.max() >= 1 - ROUNDING
-            outcomes[task] = Outcome(fused.answer, similarity, fused.supports or None, is_tied)
+    tasks = np.flatnonzero(~crowd.unanimous).tolist()
+    if not tasks:
+        return outcomes
+    fused = kind.fuse(panels, crowd.votes.n_annotators)
+    similarities = kind.similarities_to_by_task(
+        [fused[task].answer for task in tasks], [crowd.answers[task] for task in tasks]
+    )
+    for task, similarity in zip(tasks, similarities, strict=True):
+        # Fusion breaks no tie by taking the side of one of the tied answers.
+        is_tied = selected[task].is_tied and similarity.max() >= 1 - ROUNDING
+        outcomes[task] = Outcome(fused[task].answer, similarity, fused[task].supports or None, is_tied)
     return outcomes
 
 

@@ -84,10 +84,13 @@ def _judge_annotators(
 def _supports(
     crowd: Crowd[Answer], panels: Sequence[Panel[Answer]], outcomes: Sequence[Outcome[Answer]]
 ) -> list[list[Support]] | None:
-    found = [
-        outcome.supports or crowd.kind.supports(outcome.answer, panel)
-        for panel, outcome in zip(panels, outcomes, strict=True)
-    ]
+    found = [outcome.supports for outcome in outcomes]
+    if whole := [task for task, supports in enumerate(found) if supports is None]:
+        matched = crowd.kind.supports_by_task(
+            [outcomes[task].answer for task in whole], [panels[task] for task in whole]
+        )
+        for task, supports in zip(whole, matched, strict=True):
+            found[task] = supports
     if all(supports is None for supports in found):
         return None
     return [
