@@ -1,0 +1,3 @@
+from ls_consensus.cli import main
+
+main(prog_name="ls-consensus")

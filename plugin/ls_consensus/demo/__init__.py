@@ -1,0 +1,1 @@
+"""A throw-away Label Studio with simulated crowds."""

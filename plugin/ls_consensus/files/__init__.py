@@ -1,0 +1,1 @@
+"""Reads exports and tables, and writes results to files."""

@@ -1,0 +1,1 @@
+"""What Label Studio writes: labeling configs, tasks, results and export files."""

@@ -1,0 +1,32 @@
+"""TextArea."""
+
+import msgspec
+
+from crowd_consensus.structured.text import Text, TextKind
+from ls_consensus.formats.codecs.base import StructuredCodec, ValueCodec
+from ls_consensus.formats.config import Control
+from ls_consensus.formats.tasks import Json, Result
+
+
+class _Value(msgspec.Struct):
+    text: list[str]
+
+
+class TextArea(StructuredCodec[Text], ValueCodec[Text]):
+    may_be_notes = True
+
+    def decode(self, result: Result, data: Json) -> Text | None:
+        return tuple(entry for entry in msgspec.convert(result.value, _Value).text if entry.strip()) or None
+
+    def encode(self, answer: Text, data: Json) -> Json:
+        return {"text": list(answer)}
+
+    def kind(self) -> TextKind:
+        return TextKind()
+
+    def describe(self, answer: Text) -> str:
+        return "\n".join(answer)
+
+
+def codec_for(control: Control) -> TextArea:
+    return TextArea(control)

@@ -1,0 +1,191 @@
+"""The column of a control that draws regions."""
+
+from collections.abc import Sequence
+from typing import Any, Generic, NamedTuple
+
+from msgspec import Struct, structs
+
+from crowd_consensus import TaskStatus
+from crowd_consensus.result import Support
+from crowd_consensus.structured.kind import Geometry, Region, Regions
+from ls_consensus.formats.codecs.regions import Drawn, RegionCodec
+from ls_consensus.formats.config import Control
+from ls_consensus.formats.tasks import Result, Task
+from ls_consensus.pipeline import reasons
+from ls_consensus.pipeline.column import Column, Context, Settled
+from ls_consensus.pipeline.conditions import is_asked
+from ls_consensus.pipeline.outcome import Question, TaskOutcome
+from ls_consensus.pipeline.votes import TaskVotes, Vote
+
+
+class Source(Struct, Generic[Geometry], gc=False):
+    """A region of one annotation. Results that share an id are one region."""
+
+    vote: Vote
+    id: str | int | None
+    region: Region[Geometry]
+    results: dict[str, Result]
+    """By control name."""
+    is_gold: bool = False
+    is_accepted: bool = False
+    weight: float = 1.0
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.region.labels
+
+
+class MergedRegion(NamedTuple):
+    """A region of the consensus, with the annotators' regions that it stands for."""
+
+    task: TaskOutcome
+    frame: Result
+    """Its result, without labels."""
+    labels: tuple[str, ...]
+    sources: Sequence[Source[Any]]
+
+
+class RegionColumn(Column[Regions[Geometry]]):
+    codec: RegionCodec[Geometry]
+
+    def __init__(self, codec: RegionCodec[Geometry], context: Context, labellers: Sequence[Control]) -> None:
+        """`labellers` are the separate Labels controls that can label these regions."""
+        super().__init__(codec, context)
+        self.merged: list[MergedRegion] = []
+        self._labellers = labellers
+        self._attached = [
+            control.name
+            for control in context.config.controls
+            if control in labellers or (control.per_region and control.to_name == self.control.to_name)
+        ]
+        self._sources: list[list[Source[Geometry]]] = []
+        """Aligned with the rows, and with the regions of each."""
+        self._rows: dict[Question, range] = {}
+        self._gold_sources: dict[Question, list[Source[Geometry]]] = {}
+
+    def read(self, votes: TaskVotes) -> None:
+        task, first_row = votes.task, len(self.questions)
+        for vote in votes.latest:
+            if (sources := self._decode(vote, task)) is not None:
+                self._sources.append(sources)
+                self._add(task.id, vote, _answer(sources), vote.results.get(self.control.name, ()))
+        self._rows[task.id] = range(first_row, len(self.questions))
+        for vote in votes.earlier:
+            if self.control.name in vote.results:
+                reason = f'an answer to "{self.control.name}" that its author later replaced'
+                self.context.left_out.add(reason, task.id)
+        if votes.gold and (sources := self._decode(votes.gold, task)) is not None:
+            for source in sources:
+                source.is_gold, source.is_accepted = True, votes.gold_is_accepted
+            self._gold_sources[task.id] = sources
+            self._add_gold(task.id, _answer(sources), accepted=votes.gold_is_accepted)
+
+    def _decode(self, vote: Vote, task: Task) -> list[Source[Geometry]] | None:
+        """The regions that this annotation drew, or None if it gives no answer."""
+        results = vote.results.get(self.control.name, ())
+        if not results:
+            everything = (result for each in vote.results.values() for result in each)
+            return [] if not self.control.conditions or is_asked(self.control, everything) else None
+        attached: dict[str | int | None, dict[str, Result]] = {}
+        for name in self._attached:
+            for result in vote.results.get(name, ()):
+                attached.setdefault(result.id, {})[name] = result
+        sources = []
+        for result in results:
+            together = {self.control.name: result, **attached.get(result.id, {})}
+            try:
+                region = Region(
+                    self.codec.decode(result, task.data), self._labels(together), self.codec.item(result)
+                )
+            except ValueError as error:
+                self.context.left_out.add(f'a region of "{self.control.name}": {error}', task.id)
+            else:
+                sources.append(Source(vote, result.id, region, together))
+        # If nothing could be read, the annotator has still not said "nothing here".
+        return sources or None
+
+    def _labels(self, together: dict[str, Result]) -> tuple[str, ...]:
+        labels = set(self.codec.decode_labels(together[self.control.name]))
+        for control in self._labellers:
+            if control.name in together:
+                labels |= together[control.name].picked()
+        return tuple(sorted(labels))
+
+    def _prepare(self) -> str | None:
+        return None if any(self.answers) or any(self.gold.values()) else "nobody has drawn with it"
+
+    def _write(self, settled: Settled[Regions[Geometry]], task: TaskOutcome) -> bool:
+        if self.control.conditions and not is_asked(self.control, task.result):
+            return False
+        for position, region in enumerate(settled.answer):
+            support = settled.supports[position] if settled.supports else Support(settled.confidence, ())
+            sources = self._sources_of(support)
+            reason = reasons.for_region(settled.status, len(sources), settled.agreeing, settled.annotators)
+            if settled.status is TaskStatus.ADJUDICATED:
+                sources.insert(0, self._gold_sources[task.id][position])
+            models = sources or self._all_sources(task, region)
+            frame = self._frame(position, region, models, task)
+            frame.score, frame.meta = round(support.confidence, 4), {"text": [reason]}
+            task.result += self._with_labels(frame, region.labels, models)
+            self.merged.append(MergedRegion(task, frame, region.labels, sources))
+        return True
+
+    def _sources_of(self, support: Support) -> list[Source[Geometry]]:
+        sources = [self._sources[row][position] for row, position in support.drawn]
+        if self.outcome:
+            for source, (row, _) in zip(sources, support.drawn, strict=True):
+                source.weight = float(self.outcome.consensus.weight[row])
+        return sources
+
+    def _all_sources(self, task: TaskOutcome, region: Region[Geometry]) -> list[Source[Geometry]]:
+        """Every region on this one's item, the most alike first."""
+        sources = [source for row in self._rows[task.id] for source in self._sources[row]]
+        return sorted(
+            (source for source in sources if source.region.item == region.item),
+            key=lambda source: (
+                source.region != region,
+                source.labels != region.labels,
+                str(source.vote.annotator),
+            ),
+        )
+
+    def _frame(
+        self, position: int, region: Region[Geometry], models: Sequence[Source[Geometry]], task: TaskOutcome
+    ) -> Result:
+        drawn = [Drawn(source.region.geometry, source.results[self.control.name]) for source in models]
+        like = drawn[0].result
+        return Result(
+            id=f"{self._id_prefix}-{position}",
+            from_name=self.control.name,
+            to_name=self.codec.to_name,
+            type=like.type or self.control.tag,
+            value=self.codec.encode(region.geometry, drawn, task.data),
+            item_index=like.item_index,
+            original_width=like.original_width,
+            original_height=like.original_height,
+            image_rotation=like.image_rotation,
+            original_length=like.original_length,
+        )
+
+    def _with_labels(
+        self, frame: Result, labels: tuple[str, ...], models: Sequence[Source[Geometry]]
+    ) -> list[Result]:
+        """The region's own result, and one for each separate Labels control that gave it a label."""
+        results, own = [], list(labels)
+        for control in self._labellers:
+            picked = set().union(
+                *(each.results[control.name].picked() for each in models if control.name in each.results)
+            )
+            if theirs := [label for label in own if label in picked]:
+                own = [label for label in own if label not in picked]
+                value = {**frame.value, control.tag: theirs}
+                results.append(structs.replace(frame, from_name=control.name, type=control.tag, value=value))
+        if own or self.codec.labels_key == frame.type:
+            frame = structs.replace(
+                frame, value={**frame.value, self.codec.labels_key: self.codec.encode_labels(own)}
+            )
+        return [structs.replace(frame), *results]
+
+
+def _answer(sources: Sequence[Source[Geometry]]) -> Regions[Geometry]:
+    return tuple(source.region for source in sources)

@@ -1,0 +1,182 @@
+"""The column of a control that gives one value to a task, an item or a region."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec import structs
+
+from crowd_consensus.result import Answer
+from ls_consensus.formats.codecs.base import ValueCodec
+from ls_consensus.formats.tasks import Json, Result
+from ls_consensus.pipeline import reasons
+from ls_consensus.pipeline.column import Column, Context, Settled
+from ls_consensus.pipeline.conditions import applies_to, is_asked
+from ls_consensus.pipeline.outcome import Question, TaskOutcome, task_of
+from ls_consensus.pipeline.regions import MergedRegion
+from ls_consensus.pipeline.votes import TaskVotes, Vote
+
+_NOTES_WHEN_EMPTY_OVER = 0.5
+
+
+class ValueColumn(Column[Answer]):
+    codec: ValueCodec[Answer]
+
+    def __init__(self, codec: ValueCodec[Answer], context: Context) -> None:
+        super().__init__(codec, context)
+        self._blanks = 0
+        self._earlier: list[tuple[Question, Vote, Answer]] = []
+        self._frames: dict[Question, Result] = {}
+        """For an item or a region: the id, position and geometry that its result must repeat."""
+
+    def read(self, votes: TaskVotes) -> None:
+        if self.control.per_region:
+            return
+        if not self.control.per_item:
+            self._read_question(votes.task.id, votes, None)
+            return
+        for item in self._items(votes):
+            question = (votes.task.id, f"item {item}")
+            self._frames[question] = Result(id=f"{self._id_prefix}-{item}", item_index=item)
+            self._read_question(question, votes, item)
+
+    def read_region(self, region: MergedRegion) -> None:
+        """Add the rows for one region of the consensus: what those who drew it said about it."""
+        if region.frame.to_name != self.control.to_name or not applies_to(self.control, region.labels):
+            return
+        question = (region.task.id, str(region.frame.id))
+        self._frames[question] = region.frame
+        for source in region.sources:
+            if applies_to(self.control, source.labels):
+                result = source.results.get(self.control.name)
+                answer = self._answer(result, source.vote, question, region.task.data, source.id)
+                if answer is not None and source.is_gold:
+                    self._add_gold(question, answer, accepted=source.is_accepted)
+                elif answer is not None:
+                    self._add(question, source.vote, answer, [result] if result else [])
+
+    def _read_question(self, question: Question, votes: TaskVotes, item: int | None) -> None:
+        data = votes.task.data
+        for vote in votes.latest:
+            result = self._result(vote, item)
+            if (answer := self._answer(result, vote, question, data)) is not None:
+                self._add(question, vote, answer, [result] if result else [])
+        for vote in votes.earlier:
+            result = self._result(vote, item)
+            if result and (answer := self._answer(result, vote, question, data)) is not None:
+                self._earlier.append((question, vote, answer))
+        gold = votes.gold
+        if gold and (answer := self._answer(self._result(gold, item), gold, question, data)) is not None:
+            self._add_gold(question, answer, accepted=votes.gold_is_accepted)
+
+    def _items(self, votes: TaskVotes) -> list[int]:
+        listed = self.control.target.value_in(votes.task.data, "valuelist")
+        everyone = [*votes.latest, votes.gold] if votes.gold else votes.latest
+        answered = {
+            each.item_index or 0 for vote in everyone for each in vote.results.get(self.control.name, ())
+        }
+        return sorted(answered.union(range(len(listed) if isinstance(listed, list) else 0)))
+
+    def _result(self, vote: Vote, item: int | None) -> Result | None:
+        results = vote.results.get(self.control.name)
+        if results and item is not None:
+            results = [each for each in results if (each.item_index or 0) == item]
+        return results[-1] if results else None
+
+    def _answer(
+        self,
+        result: Result | None,
+        vote: Vote,
+        question: Question,
+        data: Json,
+        region: str | int | None = None,
+    ) -> Answer | None:
+        try:
+            if result is not None and (answer := self.codec.decode(result, data)) is not None:
+                return answer
+        except ValueError as error:
+            self.context.left_out.add(f'an answer to "{self.control.name}": {error}', task_of(question))
+            return None
+        if self.control.conditions and not is_asked(self.control, _all_results(vote), region):
+            return None
+        self._blanks += 1
+        return self.codec.nothing
+
+    def _prepare(self) -> str | None:
+        nothing = self.codec.nothing
+        if all(answer == nothing for answer in self.answers) and all(
+            answer == nothing for answer in self.gold.values()
+        ):
+            return "nobody has answered it"
+        asked = self._blanks + len(self.answers) + len(self.gold)
+        if self.codec.may_be_notes and self._blanks > _NOTES_WHEN_EMPTY_OVER * asked:
+            return "it is mostly left empty, so it is taken for a notes field"
+        if better := self.codec.specialised(self.answers):
+            self._switch_to(better)
+        if self.codec.counts_every_annotation:
+            for question, vote, answer in self._earlier:
+                self._add(question, vote, answer, [])
+        else:
+            for question, _, _ in self._earlier:
+                self.context.left_out.add(
+                    f'an answer to "{self.control.name}" that its author later replaced', task_of(question)
+                )
+        return None
+
+    def _switch_to(self, codec: ValueCodec[Any]) -> None:
+        """Decode every answer again, with the codec that suits them."""
+        convert = self._converter(codec)
+        converted = list(map(convert, self.questions, self.answers))
+        self._keep_rows([answer is not None for answer in converted])
+        self.answers = [answer for answer in converted if answer is not None]
+        self.gold = {each: new for each, old in self.gold.items() if (new := convert(each, old)) is not None}
+        self._earlier = [
+            (each, vote, new) for each, vote, old in self._earlier if (new := convert(each, old)) is not None
+        ]
+        self.codec = codec
+
+    def _converter(self, codec: ValueCodec[Any]) -> Callable[[Question, Answer], Any]:
+        def convert(question: Question, answer: Answer) -> Any:
+            task = self.context.tasks[task_of(question)]
+            try:
+                return codec.decode(Result(value=self.codec.encode(answer, task.data) or {}), task.data)
+            except ValueError as error:
+                self.context.left_out.add(f'an answer to "{self.control.name}": {error}', task.id)
+                return None
+
+        return convert
+
+    def _write(self, settled: Settled[Answer], task: TaskOutcome) -> bool:
+        control, frame = self.control, self._frames.get(settled.question)
+        region = frame.id if frame and control.per_region else None
+        if control.conditions and not is_asked(control, task.result, region):
+            return False
+        if (value := self.codec.encode(settled.answer, task.data)) is None:
+            return True
+        result = Result(
+            id=self._id_prefix,
+            from_name=control.name,
+            to_name=self.codec.to_name,
+            type=control.tag,
+            value=value,
+            score=round(settled.confidence, 4),
+            meta={"text": [reasons.for_answer(settled.status, settled.agreeing, settled.annotators)]},
+        )
+        task.result.append(_within(frame, result) if frame else result)
+        return True
+
+
+def _within(frame: Result, result: Result) -> Result:
+    # The editor keeps one `meta` per region, so a region's attributes repeat its reason.
+    return structs.replace(
+        frame,
+        from_name=result.from_name,
+        to_name=result.to_name,
+        type=result.type,
+        value={**frame.value, **result.value},
+        score=result.score,
+        meta=frame.meta or result.meta,
+    )
+
+
+def _all_results(vote: Vote) -> Iterator[Result]:
+    return (result for results in vote.results.values() for result in results)

@@ -1,0 +1,1 @@
+"""Keeps projects in sync: the store, the queue and the schedule."""

@@ -1,0 +1,50 @@
+"""Where Label Studio is and where state is kept, from the environment or a `.env` file."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from dotenv import dotenv_values
+from platformdirs import user_state_path
+
+from ls_consensus.errors import SettingError
+from ls_consensus.options import Options
+
+PREFIX = "LS_CONSENSUS_"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    url: str = ""
+    api_key: str = field(default="", repr=False)
+    home: Path = field(default_factory=lambda: user_state_path("ls-consensus"))
+    timeout: float = 120.0
+    """Seconds to wait for one reply from Label Studio."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    """Defaults for every project's options."""
+
+    @classmethod
+    def load(cls) -> Self:
+        """The environment beats a `.env` file in the working folder."""
+        found = {**dotenv_values(".env", encoding="utf-8-sig"), **os.environ}
+        values = {name: value.strip() for name, value in found.items() if value and value.strip()}
+        defaults = cls()
+        return cls(
+            url=values.get("LABEL_STUDIO_URL", ""),
+            api_key=values.get("LABEL_STUDIO_API_KEY", ""),
+            home=Path(values.get(f"{PREFIX}HOME", defaults.home)).expanduser(),
+            timeout=_seconds(values.get(f"{PREFIX}TIMEOUT", str(defaults.timeout))),
+            options={
+                name: values[PREFIX + name.upper()]
+                for name in Options.__struct_fields__
+                if PREFIX + name.upper() in values
+            },
+        )
+
+
+def _seconds(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or float(text) == 0:
+        raise SettingError(f"{PREFIX}TIMEOUT cannot be {text!r}. Give a number of seconds above 0.")
+    return float(text)

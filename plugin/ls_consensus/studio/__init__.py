@@ -1,0 +1,1 @@
+"""Talks to Label Studio: reads a project, and publishes predictions and tabs."""
