@@ -38,6 +38,8 @@ class TaskOutcome(Struct, gc=False):
     result: list[Result] = []
     flagged: tuple[AnnotatorId, ...] = ()
     """The flagged annotators who differ from the consensus."""
+    votes: bytes = b"{}"
+    """The JSON of its `KeptVotes`, which are empty unless the run was asked to keep them."""
 
     def include(self, status: TaskStatus, confidence: float, agreement: float) -> None:
         """A task takes the worst status and the lowest figures of its parts."""

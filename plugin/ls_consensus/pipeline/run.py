@@ -33,11 +33,16 @@ def aggregate(
     options: Options | None = None,
     decisions: Decisions | None = None,
     progress: Progress = silent,
+    *,
+    keep_votes: bool = False,
 ) -> Outcome:
-    """Find the consensus of every task, and the skill of every annotator on every control."""
+    """Find the consensus of every task, and the skill of every annotator on every control.
+
+    `keep_votes` also keeps who said what on each task, which the review pages show.
+    """
     context = Context(project.config, options or Options(), decisions or Decisions(), {}, LeftOut(), [])
     columns = _columns(context)
-    reviewed = _read(project, columns, context, progress)
+    reviewed = _read(project, columns, context, progress, keep_votes=keep_votes)
 
     regions: list[MergedRegion] = []
     for done, column in enumerate(columns):
@@ -83,7 +88,7 @@ def _columns(context: Context) -> list[Column[Any]]:
 
 
 def _read(
-    project: Project, columns: Sequence[Column[Any]], context: Context, progress: Progress
+    project: Project, columns: Sequence[Column[Any]], context: Context, progress: Progress, *, keep_votes: bool
 ) -> list[TaskOutcome]:
     """Fill the columns. Returns the tasks that a reviewer annotated besides those who voted."""
     rules = VoteRules(project, context.options, context.decisions, context.left_out)
@@ -102,6 +107,8 @@ def _read(
                 for name in vote.results.keys() - known:
                     context.left_out.add(f'an answer to "{name}", which is not in the config', task.id)
         outcome.is_annotated = votes.is_annotated
+        if keep_votes:
+            outcome.votes = votes.pack()
         if votes.has_extra_reviewer:
             reviewed.append(outcome)
     if rules.untrusted_marks:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from ls_consensus.formats.project import Project
 from ls_consensus.formats.tasks import (
@@ -29,11 +29,13 @@ ByControl: TypeAlias = dict[str, list[Result]]
 """An annotation's results by control name. Relations have no control, and are under the empty name."""
 
 
-class Vote(Struct, gc=False):
+class Vote(Struct, omit_defaults=True, gc=False):
     annotator: AnnotatorId
     results: ByControl
     suggestion: Prediction | None = None
     """The pre-annotation that it started from, where that is known."""
+    updated_at: str | None = None
+    lead_time: float | None = None
 
 
 class TaskVotes(Struct, gc=False):
@@ -48,6 +50,18 @@ class TaskVotes(Struct, gc=False):
     """Whether a person's annotation is among these, and not only a model's vote or a decision."""
     has_extra_reviewer: bool = False
     """Whether someone who did not vote made a gold annotation."""
+
+    def pack(self) -> bytes:
+        """The votes and the gold as the JSON of `KeptVotes`, which takes a fraction of their memory."""
+        return json.encode(KeptVotes(self.latest, self.earlier, self.gold))
+
+
+class KeptVotes(Struct, gc=False):
+    """Who said what on a task."""
+
+    latest: list[Vote] = []
+    earlier: list[Vote] = []
+    gold: Vote | None = None
 
 
 class VoteRules:
@@ -164,7 +178,8 @@ def by_control(results: list[Result] | None) -> ByControl:
 
 
 def _vote(annotation: Annotation, annotator: AnnotatorId, task: Task) -> Vote:
-    return Vote(annotator, by_control(annotation.result), _suggestion(annotation, task))
+    results, suggestion = by_control(annotation.result), _suggestion(annotation, task)
+    return Vote(annotator, results, suggestion, annotation.updated_at, annotation.lead_time)
 
 
 def _suggestion(annotation: Annotation, task: Task) -> Prediction | None:
