@@ -123,6 +123,12 @@ class Crowd(Generic[Answer]):
         return similarity
 
     @cached_property
+    def peer_similarity(self) -> Floats:
+        """(n_answers,) mean similarity to other annotators' answers; 0 where there are none."""
+        colleagues = np.maximum(self.colleagues_total(self.evidence), LEAST_WEIGHT**2)
+        return self.similarity.between(self.seat) @ self.evidence / colleagues
+
+    @cached_property
     def chance(self) -> float:
         """The similarity of unrelated answers, from a sample that goes by a hash of the task id."""
         hashes = hash_tasks(self.votes.tasks)
@@ -141,6 +147,17 @@ class Crowd(Generic[Answer]):
     def seat_total(self, values: Floats) -> Floats:
         """(n_answers,): for each answer, the sum of `values` over its annotator's answers to its task."""
         return np.bincount(self.seat, values)[self.seat].astype(float, copy=False)
+
+    def colleagues_total(self, values: Floats) -> Floats:
+        """(n_answers,): for each answer, the sum of `values` over other annotators' answers to its task."""
+        return self.task_total(values) - self.seat_total(values)
+
+    def colleague_pairs_total(self, row_sums: Floats) -> Floats:
+        """(n_answers,): a symmetric quantity summed over the ordered pairs of each answer's colleagues.
+
+        `row_sums` holds, for each answer, its sum over the pairs that the answer forms with its colleagues.
+        """
+        return self.task_total(row_sums) - 2 * self.seat_total(row_sums)
 
     def shares(self, values: Floats) -> Floats:
         """Scale (n_answers,) positive values to sum to 1 on each task."""

@@ -13,7 +13,7 @@ from crowd_consensus.arrays import Floats
 from crowd_consensus.structured.crowd import Crowd
 
 MAX_ROUNDS = 1000
-TOLERANCE = 1e-9
+TOLERANCE = 1e-7
 """The gain in the objective, per task, under which the fit has converged."""
 MAX_HALVINGS = 20
 TINY = 1e-200
@@ -62,18 +62,13 @@ class _Model:
         votes, prior = self.crowd.votes, self._prior(log_ability)
         excess = self._log_excess(prior, weight)
         gradient = votes.sum_by_annotator(prior * (excess - self.crowd.task_total(prior * excess)))
-        step = (gradient + self._ridge * log_ability) / (votes.sum_by_annotator(prior) + self._ridge)
+        step = (gradient + log_ability) / (votes.sum_by_annotator(prior) + 1)
         before = self._penalty(weight, log_ability)
         for halvings in range(MAX_HALVINGS):
             candidate: Floats = log_ability - step / 2**halvings
             if self._penalty(weight, candidate) <= before:
                 return candidate
         return log_ability
-
-    @property
-    def _ridge(self) -> float:
-        """As much as one task of average ability."""
-        return float(1 / self.crowd.votes.overlap.mean())
 
     def _prior(self, log_ability: Floats) -> Floats:
         """Abilities renormalised over those who answered each task, so that workload does not count."""
@@ -83,5 +78,6 @@ class _Model:
         return np.log(self.crowd.seat_total(prior) / self.crowd.seat_total(weight))
 
     def _penalty(self, weight: Floats, log_ability: Floats) -> float:
+        """The divergence of the weights from the abilities, and a standard normal prior on their logs."""
         prior = self._prior(log_ability)
-        return float(prior @ self._log_excess(prior, weight) + self._ridge / 2 * log_ability @ log_ability)
+        return float(prior @ self._log_excess(prior, weight) + log_ability @ log_ability / 2)

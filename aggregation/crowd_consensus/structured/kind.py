@@ -61,7 +61,7 @@ class Kind(ABC, Generic[Answer]):
     """A kind of answer that can be compared."""
 
     disputed_below: ClassVar[float] = 0.6
-    """The default confidence under which a task is disputed."""
+    """The default confidence under which a task is disputed, unless the project's usual confidence is low."""
     is_costly: ClassVar[bool] = False
     """Whether the work on one task is heavy enough to send to another process."""
 

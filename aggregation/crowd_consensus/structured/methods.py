@@ -13,10 +13,14 @@ from crowd_consensus.arrays import Column, Floats
 from crowd_consensus.result import Answer, Consensus
 from crowd_consensus.structured.crowd import Crowd
 from crowd_consensus.structured.exemplar import fit_exemplars
-from crowd_consensus.structured.kind import FusibleKind, Kind, Pairwise, Panel
+from crowd_consensus.structured.kind import ROUNDING, FusibleKind, Kind, Pairwise, Panel
 from crowd_consensus.structured.outcome import Outcome, adjudicate, fuse, select
 from crowd_consensus.structured.report import report
 from crowd_consensus.structured.weights import vote_weights
+
+LEAST_GOLD = 10
+GOLD_EVIDENCE = 2.0
+"""Gold overrules the kind's choice between fusing and selecting at this many standard errors."""
 
 
 @dataclass(kw_only=True)
@@ -60,7 +64,7 @@ class StructuredAggregator(Aggregator[Answer]):
             adjudicate(crowd, outcomes),
             method=method,
             novice_below=self.novice_below,
-            disputed_below=crowd.kind.disputed_below if self.disputed_below is None else self.disputed_below,
+            disputed_below=self.disputed_below,
         )
 
     @abstractmethod
@@ -139,14 +143,29 @@ class Auto(Medoid[Answer]):
     def _improve(
         self, crowd: Crowd[Answer], panels: Sequence[Panel[Answer]], selected: list[Outcome[Answer]]
     ) -> tuple[str, list[Outcome[Answer]]]:
-        if isinstance(crowd.kind, FusibleKind) and crowd.kind.suits_fusion(panels):
-            return Fusion.name, fuse(crowd, crowd.kind, panels, selected)
-        return Medoid.name, selected
+        if not isinstance(crowd.kind, FusibleKind):
+            return Medoid.name, selected
+        should_fuse = crowd.kind.suits_fusion(panels)
+        judges = [task for task in crowd.gold if not crowd.unanimous[task]]
+        if not should_fuse and len(judges) < LEAST_GOLD:
+            return Medoid.name, selected
+        fused = fuse(crowd, crowd.kind, panels, selected)
+        if len(judges) >= LEAST_GOLD:
+            gain = _score(crowd, fused, judges) - _score(crowd, selected, judges)
+            if abs(gain.mean()) > GOLD_EVIDENCE * gain.std(ddof=1) / np.sqrt(len(gain)) + ROUNDING:
+                should_fuse = gain.mean() > 0
+        return (Fusion.name, fused) if should_fuse else (Medoid.name, selected)
 
 
 METHODS: Mapping[str, type[StructuredAggregator[Any]]] = {
     method.name: method for method in (Auto, Fusion, Medoid, Exemplar, PlainMedoid)
 }
+
+
+def _score(crowd: Crowd[Answer], outcomes: Sequence[Outcome[Answer]], tasks: Sequence[int]) -> Floats:
+    """The similarity to gold on each of the tasks."""
+    answers = [[outcomes[task].answer] for task in tasks]
+    return np.concatenate(crowd.kind.similarities_to_by_task([crowd.gold[task] for task in tasks], answers))
 
 
 def _texts(features: Features | None) -> Mapping[Any, str]:

@@ -6,14 +6,27 @@ from typing import Any
 import numpy as np
 
 from crowd_consensus.agreement import agreement_alpha
-from crowd_consensus.arrays import Floats, Indices, Mask
-from crowd_consensus.flags import judge_annotators
+from crowd_consensus.arrays import Floats, Indices
+from crowd_consensus.flags import GUIDELINES_WARNING, judge_annotators
 from crowd_consensus.result import AnnotatorResult, AnnotatorStatus, Answer, Consensus, Support
 from crowd_consensus.structured.crowd import Crowd
 from crowd_consensus.structured.kind import ROUNDING, Panel
 from crowd_consensus.structured.outcome import Outcome
-from crowd_consensus.structured.skill import estimate_skills
+from crowd_consensus.structured.skill import estimate_abilities
+from crowd_consensus.structured.testimony import testimony
 from crowd_consensus.task_status import judge_tasks
+
+GENERAL_FAULT = "answers are further from the consensus than their colleagues'"
+NEAR_CHANCE = 0.05
+"""Skill is relative to the best, so only an alpha under this shows that even they are guessing."""
+DISPUTED_SHARE = 0.75
+"""By default a disputed task is also under this share of the usual confidence: good translations differ."""
+CERTAIN_TASKS = 5
+TRUTH_EXPONENT = 0.75
+"""Answers are closer to the truth than to one another: by the square root if their mistakes are independent,
+and not at all if they are shared. Real crowds lie between."""
+PRIOR_TASKS = 2
+"""An annotator's mean similarity is shrunk to the project's, as if by this many tasks."""
 
 
 def report(
@@ -23,32 +36,60 @@ def report(
     *,
     method: str,
     novice_below: float,
-    disputed_below: float,
+    disputed_below: float | None,
 ) -> Consensus[Answer]:
     votes = crowd.votes
     answers = [outcome.answer for outcome in outcomes]
     weight = np.concatenate([panel.weight for panel in panels])
     similarity = np.concatenate([outcome.similarity for outcome in outcomes])
     similarity = np.where(similarity < 1 - ROUNDING, similarity, 1.0)
-    has_gold = np.isin(np.arange(votes.n_tasks), list(crowd.gold))
-    confidence = np.where(has_gold, 1.0, np.clip(votes.sum_by_task(weight * similarity), 0, 1))
-    doubted = (confidence < disputed_below) | np.array([outcome.is_tied for outcome in outcomes])
+    confidence = _confidence(crowd, weight, similarity)
     agreement = _agreement(crowd)
-    annotators, warnings = _judge_annotators(crowd, panels, answers, weight, has_gold, novice_below)
+    alpha = agreement_alpha(agreement, votes.overlap, 1 - crowd.chance)
+    if disputed_below is None:
+        disputed_below = crowd.kind.disputed_below
+        if not alpha < NEAR_CHANCE:
+            disputed_below = min(disputed_below, DISPUTED_SHARE * _usual_confidence(crowd, confidence))
+    doubted = (confidence < disputed_below) | np.array([outcome.is_tied for outcome in outcomes])
+    annotators, warnings = _judge_annotators(crowd, panels, answers, weight, novice_below)
     return Consensus(
         tasks=votes.tasks,
         answers=answers,
         confidence=confidence,
         agreement=agreement,
-        status=judge_tasks(overlap=votes.overlap, unanimous=crowd.unanimous, doubted=doubted, gold=has_gold),
+        status=judge_tasks(
+            overlap=votes.overlap, unanimous=crowd.unanimous, doubted=doubted, gold=crowd.has_gold
+        ),
         weight=votes.in_input_order(weight),
         similarity=votes.in_input_order(similarity),
         annotators=annotators,
         method=method,
-        alpha=agreement_alpha(agreement, votes.overlap, 1 - crowd.chance),
-        warnings=warnings,
+        alpha=alpha,
+        warnings=(GUIDELINES_WARNING,) if alpha < NEAR_CHANCE else warnings,
         supports=_supports(crowd, panels, outcomes),
     )
+
+
+def _confidence(crowd: Crowd[Any], weight: Floats, similarity: Floats) -> Floats:
+    """(n_tasks,) expected similarity to the truth, for which the weighted answers stand in.
+
+    An answer's agreement with its own share of the consensus proves nothing. That share is valued at how well
+    the annotators do on other tasks instead, which is all there is to go by for a single answer.
+    """
+    votes, count = crowd.votes, testimony(crowd)
+    score = np.where(crowd.has_gold[votes.task], crowd.gold_similarity, crowd.peer_similarity)
+    typical = count @ score / count.sum() if count.any() else 1.0
+    record = (votes.sum_by_annotator(count * score) + PRIOR_TASKS * typical) / (
+        votes.sum_by_annotator(count) + PRIOR_TASKS
+    )
+    unproven = weight * crowd.seat_total(weight) * (1 - record[votes.annotator])
+    support = np.clip(votes.sum_by_task(weight * similarity - unproven), 0, 1)
+    return np.where(crowd.has_gold, 1.0, support**TRUTH_EXPONENT)
+
+
+def _usual_confidence(crowd: Crowd[Any], confidence: Floats) -> float:
+    """The median. It says little in a small project, so a few certain tasks are thrown in."""
+    return float(np.median(np.concatenate([confidence[~crowd.has_gold], np.ones(CERTAIN_TASKS)])))
 
 
 def _agreement(crowd: Crowd[Any]) -> Floats:
@@ -64,19 +105,23 @@ def _judge_annotators(
     panels: Sequence[Panel[Answer]],
     answers: Sequence[Answer],
     weight: Floats,
-    has_gold: Mask,
     novice_below: float,
 ) -> tuple[list[AnnotatorResult], tuple[str, ...]]:
-    votes, skills = crowd.votes, estimate_skills(crowd, weight)
-    flags = judge_annotators(votes, skills.mean, skills.sd, novice_below=novice_below, gold=has_gold)
+    votes, abilities = crowd.votes, estimate_abilities(crowd, weight)
+    threshold = abilities.from_skill(novice_below)
+    flags = judge_annotators(
+        votes, np.minimum(abilities.mean, 1), abilities.sd, novice_below=threshold, gold=crowd.has_gold
+    )
+    skills = abilities.to_skill(abilities.mean).tolist()
+    intervals = abilities.to_skill(np.array([verdict.interval for verdict in flags.verdicts])).tolist()
     faults = crowd.kind.faults(panels, answers)
     counts, ids = np.bincount(votes.annotator).tolist(), votes.annotators.tolist()
     annotators = []
-    for index, (status, interval, reason) in enumerate(flags.verdicts):
-        default = "answers are far from the consensus" if status is AnnotatorStatus.NOVICE else ""
-        reason = reason or faults.get(index, default)
+    for index, (status, _, reason) in enumerate(flags.verdicts):
+        fault = faults.get(index, GENERAL_FAULT if status is AnnotatorStatus.NOVICE else "")
+        interval = tuple(intervals[index])
         annotators.append(
-            AnnotatorResult(ids[index], counts[index], float(skills.mean[index]), interval, status, reason)
+            AnnotatorResult(ids[index], counts[index], skills[index], interval, status, reason or fault)
         )
     return annotators, flags.warnings
 

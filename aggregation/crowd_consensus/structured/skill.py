@@ -1,25 +1,127 @@
-"""Annotators' skill from similarities alone: 0 for unrelated answers, 1 for this project's best."""
+"""Annotators' skill from similarities alone: 0 for unrelated answers, 1 for this project's best.
 
+Above chance, two answers are taken to be as similar as the product of their authors' abilities and the ease
+of the task. An answer is thus measured against what its colleagues achieve among themselves, so hard tasks,
+weak colleagues and a large workload count for nothing.
+"""
+
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from crowd_consensus.arrays import Floats
 from crowd_consensus.structured.crowd import Crowd
+from crowd_consensus.structured.testimony import testimony
+from crowd_consensus.votes import Votes
+
+ROUNDS = 4
+EASE_PRIOR_TASKS = 20
+"""The ease of an annotator's tasks is shrunk to the project's, as if by this many tasks."""
+LEAST_EASE = 0.05
+"""Agreement this close to chance is noise, and must not be stretched into skill."""
+LEAST_ABILITY = 0.05
+ABILITY_PRIOR_SD = 1.0
+"""Abilities are scaled to average 1; this prior is wide, because weak annotators lie far out."""
+VARIANCE_PRIOR_TASKS = 10
+"""The spread of an annotator's answers is shrunk to everybody's, as if by this many tasks."""
+LEAST_VARIANCE = 1e-4
+HALF_SKILL = 0.8
+"""Skill is 0.5 at this share of the median annotator's ability, if that is above half of the best."""
+TINY = 1e-12
 
 
-class Skills(NamedTuple):
+@dataclass(frozen=True)
+class Abilities:
+    """Abilities as a share of the best, and their translation into skill."""
+
     mean: Floats
     """(n_annotators,)"""
     sd: Floats
+    midpoint: float
+    """The ability whose skill is 0.5. Even careless answers share most of their parts with careful ones, so a
+    straight scale would crowd everybody near the top."""
+
+    def to_skill(self, ability: Floats) -> Floats:
+        return np.interp(ability, [-1, 0, self.midpoint, 1], [-1, 0, 0.5, 1])
+
+    def from_skill(self, skill: float) -> float:
+        return float(np.interp(skill, [-1, 0, 0.5, 1], [-1, 0, self.midpoint, 1]))
 
 
-def estimate_skills(crowd: Crowd[Any], weight: Floats) -> Skills:
-    votes = crowd.votes
-    colleagues = np.maximum(1 - crowd.seat_total(weight), 1e-12)
-    count = crowd.evidence * (votes.overlap[votes.task] > 1)
-    seen = crowd.similarity.between(crowd.seat) @ weight / colleagues - crowd.chance
-    level = max(seen @ count / max(count.sum(), 1), 1e-3)
-    tasks = votes.sum_by_annotator(count) + 1
-    skill = (votes.sum_by_annotator(seen * count) / level + 1) / tasks
-    return Skills(np.minimum(skill / max(np.quantile(skill, 0.9), 1e-3), 1), 0.3 / np.sqrt(tasks))
+def estimate_abilities(crowd: Crowd[Any], weight: Floats) -> Abilities:
+    """`weight` (n_answers,) says how much each answer counts as a yardstick for its colleagues'."""
+    votes, count = crowd.votes, testimony(crowd)
+    ability: Floats = np.ones(votes.n_annotators)
+    if not count.any() or crowd.chance > 1 - TINY:
+        return Abilities(ability, np.full(votes.n_annotators, ABILITY_PRIOR_SD), 0.5)
+    above_chance = crowd.similarity.map(lambda block: block - crowd.chance).between(crowd.seat) @ weight
+    for _ in range(ROUNDS):
+        seen, expected = _compare(crowd, weight, above_chance / (1 - crowd.chance), ability)
+        mean, sd = _posterior(votes, count, seen, expected)
+        ability = np.maximum(mean, LEAST_ABILITY)
+        ability /= np.average(ability, weights=votes.sum_by_annotator(count))
+    is_checked = votes.sum_by_annotator(count) > 0
+    # The best is taken at a cautious estimate, so that one lucky newcomer does not lower everybody else.
+    best = max(float((mean - sd)[is_checked].max()), 1.0)
+    median = min(float(np.median(mean[is_checked])) / best, 1.0)
+    return Abilities(mean / best, sd / best, max(HALF_SKILL * median, 0.5))
+
+
+class _Comparison(NamedTuple):
+    seen: Floats
+    """(n_answers,) similarity above chance to gold or, without it, to colleagues."""
+    expected: Floats
+    """(n_answers,) the same for an annotator of ability 1."""
+
+
+def _compare(crowd: Crowd[Any], weight: Floats, above_chance: Floats, ability: Floats) -> _Comparison:
+    own = ability[crowd.votes.annotator]
+    colleagues = np.maximum(crowd.colleagues_total(weight), TINY)
+    their_ability = crowd.colleagues_total(weight * own)
+    pairs_seen, pairs_due = weight * above_chance, weight * own * their_ability
+    ease = _ease(
+        crowd,
+        crowd.colleague_pairs_total(pairs_seen),
+        crowd.colleague_pairs_total(pairs_due),
+        pairs_seen.sum() / max(float(pairs_due.sum()), TINY),
+    )
+    seen, expected = above_chance / colleagues, ease * their_ability / colleagues
+    if not crowd.gold:
+        return _Comparison(seen, expected)
+    is_gold = crowd.has_gold[crowd.votes.task]
+    gold_seen = np.nan_to_num(crowd.gold_similarity - crowd.chance) / (1 - crowd.chance)
+    gold_due = weight * own * is_gold
+    gold_ease = _ease(
+        crowd,
+        crowd.colleagues_total(weight * gold_seen),
+        crowd.colleagues_total(gold_due),
+        weight @ gold_seen / gold_due.sum(),
+    )
+    return _Comparison(np.where(is_gold, gold_seen, seen), np.where(is_gold, gold_ease, expected))
+
+
+def _ease(crowd: Crowd[Any], seen: Floats, due: Floats, overall: float) -> Floats:
+    """(n_answers,) what colleagues achieve on this annotator's tasks, for each unit of their ability."""
+    votes, evidence = crowd.votes, crowd.evidence
+    prior = EASE_PRIOR_TASKS * (due @ evidence) / max(float((due > TINY) @ evidence), 1) + TINY
+    ease: Floats = (votes.sum_by_annotator(seen * evidence) + prior * overall) / (
+        votes.sum_by_annotator(due * evidence) + prior
+    )
+    return np.maximum(ease, LEAST_EASE)[votes.annotator]
+
+
+def _posterior(votes: Votes, count: Floats, seen: Floats, expected: Floats) -> tuple[Floats, Floats]:
+    """(n_annotators,) mean and standard deviation of the ratio of seen to expected."""
+    tasks = votes.sum_by_annotator(count)
+    due = np.maximum(votes.sum_by_annotator(count * expected), TINY)
+    ratio = votes.sum_by_annotator(count * seen) / due
+    squares = votes.sum_by_annotator(count * (seen - ratio[votes.annotator] * expected) ** 2)
+    freedom = np.maximum(tasks - 1, 0)
+    # One answer's worth of a wide spread keeps a tiny project from seeming certain.
+    pooled = (squares.sum() + (np.average(expected, weights=count) / 2) ** 2) / (freedom.sum() + 1)
+    variance = (squares + VARIANCE_PRIOR_TASKS * pooled) / (freedom + VARIANCE_PRIOR_TASKS) + LEAST_VARIANCE
+    precision = due**2 / np.maximum(tasks * variance, TINY)
+    total = precision + ABILITY_PRIOR_SD**-2
+    typical = (count @ seen) / max(float(count @ expected), TINY)
+    return (precision * ratio + typical * ABILITY_PRIOR_SD**-2) / total, total**-0.5

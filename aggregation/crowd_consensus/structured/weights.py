@@ -6,6 +6,7 @@ import numpy as np
 
 from crowd_consensus.arrays import Floats
 from crowd_consensus.structured.crowd import Crowd
+from crowd_consensus.structured.testimony import testimony
 
 ROUNDS = 8
 """The ratios have settled by then, and more rounds only favour annotators who share mistakes."""
@@ -25,19 +26,17 @@ def vote_weights(crowd: Crowd[Any]) -> Floats:
 def error_ratios(crowd: Crowd[Any]) -> Floats:
     """(n_annotators,) error relative to colleagues on the same tasks, where 1 is typical."""
     votes = crowd.votes
-    has_gold = ~np.isnan(crowd.gold_similarity)
-    count = crowd.evidence * (has_gold | (votes.overlap[votes.task] > 1))
+    has_gold, count = crowd.has_gold[votes.task], testimony(crowd)
     ratio: Floats = np.ones(votes.n_annotators)
     if not count.any():
         return ratio
     distance = crowd.similarity.map(lambda block: 1 - block).between(crowd.seat)
     for _ in range(ROUNDS):
         weight = crowd.evidence / ratio[votes.annotator]
-        colleagues = np.maximum(crowd.task_total(weight) - crowd.seat_total(weight), 1e-12)
+        colleagues = np.maximum(crowd.colleagues_total(weight), 1e-12)
         to_colleagues = distance @ weight
         # Half the colleagues' distance to one another is their own noise, not this answer's.
-        pairs = weight * to_colleagues
-        noise = np.maximum(crowd.task_total(pairs) - 2 * crowd.seat_total(pairs), 0) / (2 * colleagues**2)
+        noise = np.maximum(crowd.colleague_pairs_total(weight * to_colleagues), 0) / (2 * colleagues**2)
         error = np.maximum(to_colleagues / colleagues - noise, 0)
         error = np.where(has_gold, 1 - crowd.gold_similarity, error) + ERROR_FLOOR
         # A task's difficulty is shrunk to the project's, or two annotators could never be told apart.

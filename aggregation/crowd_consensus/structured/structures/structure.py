@@ -49,6 +49,8 @@ class Structure:
         residues = tuple(residue for residue, _ in found)
         if len({residue[1:] for residue in residues}) == len(set(residues)):
             residues = tuple(ResidueId(0, number, insertion) for _, number, insertion in residues)
+        if len(set(residues)) < len(residues):
+            raise ValueError("The structure repeats a residue number within a chain. Name each chain apart.")
         coordinates = np.array([atom.pos.tolist() for _, atom in found])
         if not (np.abs(coordinates) < MAX_COORDINATE).all():
             raise ValueError(
