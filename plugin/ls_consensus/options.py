@@ -1,6 +1,7 @@
 """The options of a project. Each is declared once, for flags, the environment and `extra_params` alike."""
 
 import pkgutil
+import time
 from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints
 
@@ -8,6 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from ls_consensus.errors import SettingError
+from ls_consensus.schedule import next_time
 
 _OPERATOR_ONLY = {"operator_only": True}
 """Any member of a project can edit its `extra_params`, so these options are refused there."""
@@ -63,6 +65,10 @@ class Options(msgspec.Struct, kw_only=True, frozen=True):
             description="Add a tab for each flagged annotator, up to this many. Every member sees the names.",
         ),
     ] = 0
+    schedule: Annotated[
+        str,
+        Meta(description="When `serve` syncs a connected project: an interval, a cron line, or off."),
+    ] = "1h"
 
     @classmethod
     def from_layers(cls, *layers: Mapping[str, Any]) -> Self:
@@ -70,6 +76,7 @@ class Options(msgspec.Struct, kw_only=True, frozen=True):
         values = {name: value for layer in layers for name, value in layer.items()}
         options = cls(**{name: _convert(name, value) for name, value in values.items()})
         options._check_methods()
+        next_time(options.schedule, time.time())
         return options
 
     def method_among(self, methods: Collection[str], *, default: str) -> str:

@@ -14,12 +14,15 @@ from ls_consensus.progress import Progress, silent
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def option_flags(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """Give a command a flag for each option. They arrive as keyword arguments; pass those to `given`."""
+def option_flags(*, without: tuple[str, ...] = (), stored: bool = False) -> Callable[[Command], Command]:
+    """Give a command a flag for each option. They arrive as keyword arguments; pass those to `given`.
+
+    Only a command whose options are `stored` has a use for a schedule.
+    """
 
     def decorate(command: Command) -> Command:
         for field in reversed(structs.fields(Options)):
-            if field.name in without:
+            if field.name in without or (field.name == "schedule" and not stored):
                 continue
             flag, text = field.name.replace("_", "-"), describe(field.name)
             if isinstance(field.default, bool):
