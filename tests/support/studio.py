@@ -1,5 +1,8 @@
 """Sets up and inspects a real Label Studio, without the client under test."""
 
+import secrets
+from functools import cached_property
+
 import requests
 
 PASSWORD = "annotator-password-1"
@@ -30,20 +33,23 @@ class Studio:
 
     def sign_up(self, name):
         """The email of a member who can log in with PASSWORD."""
-        email, session = f"annotator-{name}@example.com", requests.Session()
+        email = f"annotator-{name}@example.com"
+        self._signed_up(email)
+        return email
+
+    @cached_property
+    def personal_token(self):
+        """A user has one at most, and sees it whole only once, so it belongs to a member made for it."""
+        session = self._signed_up(f"token-{secrets.token_hex(4)}@example.com")
+        headers = {"X-CSRFToken": session.cookies["csrftoken"]}
+        return session.post(f"{self.url}/api/token/", headers=headers).json()["token"]
+
+    def _signed_up(self, email):
+        session = requests.Session()
         session.get(f"{self.url}/user/signup/")
         form = {"email": email, "password": PASSWORD, "csrfmiddlewaretoken": session.cookies["csrftoken"]}
         session.post(f"{self.url}/user/signup/", data=form, allow_redirects=False)
-        return email
-
-    def new_personal_token(self):
-        for token in self.get("/api/token/"):
-            return token["token"] if token["token"].count(".") == 2 else self._replace(token["token"])
-        return self.api("POST", "/api/token/")["token"]
-
-    def _replace(self, token):
-        self.api("POST", "/api/token/blacklist", {"refresh": token})
-        return self.api("POST", "/api/token/")["token"]
+        return session
 
     def create_project(self, config, tasks=(), **settings):
         created = self.api("POST", "/api/projects/", {"title": "Test", "label_config": config, **settings})

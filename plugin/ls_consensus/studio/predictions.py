@@ -32,6 +32,8 @@ class PredictionWriter:
         self._progress = progress
         self._uses_bulk = True
         self._failed: dict[TaskId, str] = {}
+        self.deleted: set[TaskId] = set()
+        """Tasks that were deleted while we wrote."""
 
     def converge(
         self, wanted: Mapping[TaskId, Prediction], plan: Plan, leave: Collection[TaskId]
@@ -48,7 +50,7 @@ class PredictionWriter:
             if is_complete and not was_resent:
                 return self._failed
             held = read_predictions(self._client, self._project_id)
-            if not (plan := Plan.between(wanted, held, {*leave, *self._failed})):
+            if not (plan := Plan.between(wanted, held, {*leave, *self._failed, *self.deleted})):
                 return self._failed
         for prediction in (*plan.create, *plan.update, *plan.withdraw):
             self._fail(prediction, f"not confirmed after {_ROUNDS} tries; sync again")
@@ -104,8 +106,7 @@ class PredictionWriter:
             # One task that was deleted meanwhile fails the whole request.
             existing = read_task_ids(self._client, self._project_id)
             deleted = [prediction for prediction in batch if prediction.task not in existing]
-            for prediction in deleted:
-                self._fail(prediction, "the task was deleted during the sync")
+            self.deleted.update(prediction.task for prediction in deleted if prediction.task is not None)
             self._uses_bulk &= bool(deleted)
             return False
         # Bulk import drops some valid results, such as nested choices. Single writes take them.

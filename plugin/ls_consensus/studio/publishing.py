@@ -47,7 +47,8 @@ def publish(
     unreadable = {task.id for task in outcome.tasks if task.is_unreadable}
 
     plan = Plan.between(wanted, held, unreadable)
-    failed = {} if dry_run else PredictionWriter(client, info.id, progress).converge(wanted, plan, unreadable)
+    writer = PredictionWriter(client, info.id, progress)
+    failed = {} if dry_run else writer.converge(wanted, plan, unreadable)
     failures = LeftOut()
     for task_id, reason in failed.items():
         failures.add(f"a prediction: {reason}", task_id)
@@ -61,7 +62,7 @@ def publish(
     )
 
     changes = Counter(
-        created=sum(each.task not in failed for each in plan.create),
+        created=sum(each.task not in failed and each.task not in writer.deleted for each in plan.create),
         updated=sum(each.task not in failed for each in plan.update),
         withdrawn=sum(each.task not in failed for each in plan.withdraw),
         unchanged=plan.unchanged,
@@ -69,6 +70,8 @@ def publish(
     published = Published([_line("predictions", +changes), _line("tabs", tab_changes)], failures.lines())
     if dry_run:
         published.written.insert(0, "nothing, in a dry run. A real run would leave:")
+    if writer.deleted:
+        published.notes.append(f"{len(writer.deleted):,} tasks were deleted during the sync.")
     if too_few := len(answered) - len(tasks):
         published.notes.append(
             f"{too_few:,} tasks have fewer than {options.min_annotators} annotators (min_annotators), "
