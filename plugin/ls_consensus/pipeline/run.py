@@ -20,7 +20,7 @@ from ls_consensus.pipeline.outcome import ControlOutcome, Outcome, TaskOutcome, 
 from ls_consensus.pipeline.regions import MergedRegion, RegionColumn
 from ls_consensus.pipeline.relations import add_relations
 from ls_consensus.pipeline.values import ValueColumn
-from ls_consensus.pipeline.votes import VoteRules
+from ls_consensus.pipeline.votes import TaskVotes, VoteRules
 from ls_consensus.progress import Progress, silent
 
 DIFFERS_BELOW = 0.8
@@ -88,7 +88,12 @@ def _columns(context: Context) -> list[Column[Any]]:
 
 
 def _read(
-    project: Project, columns: Sequence[Column[Any]], context: Context, progress: Progress, *, keep_votes: bool
+    project: Project,
+    columns: Sequence[Column[Any]],
+    context: Context,
+    progress: Progress,
+    *,
+    keep_votes: bool,
 ) -> list[TaskOutcome]:
     """Fill the columns. Returns the tasks that a reviewer annotated besides those who voted."""
     rules = VoteRules(project, context.options, context.decisions, context.left_out)
@@ -102,10 +107,7 @@ def _read(
         votes = rules.sort(task)
         for column in columns:
             column.read(votes)
-        for vote in votes.latest:
-            if not known.issuperset(vote.results):
-                for name in vote.results.keys() - known:
-                    context.left_out.add(f'an answer to "{name}", which is not in the config', task.id)
+        _report_unknown_controls(votes, known, context.left_out)
         outcome.is_annotated = votes.is_annotated
         if keep_votes:
             outcome.votes = votes.pack()
@@ -117,6 +119,13 @@ def _read(
             "since Label Studio puts that mark on imports. To take them as gold, set trust_ground_truth."
         )
     return reviewed
+
+
+def _report_unknown_controls(votes: TaskVotes, known: set[str], left_out: LeftOut) -> None:
+    for vote in votes.latest:
+        if not known.issuperset(vote.results):
+            for name in vote.results.keys() - known:
+                left_out.add(f'an answer to "{name}", which is not in the config', votes.task.id)
 
 
 def _register(task: Task, context: Context) -> TaskOutcome | None:
