@@ -14,6 +14,9 @@ Ranking: TypeAlias = Mapping[str, Sequence[str]]
 LEFT_OUT = -1
 LOCAL_SHARPNESS = 4
 """Knowledge varies with the question, so a vote also grows with this power of its agreement on the task."""
+GUESS_VARIANCE = 1 / 12
+"""Of a rank drawn evenly from 0..1."""
+ROBUST_ROUNDS = 6
 PAIRS_AT_ONCE = 2**22
 NOTABLE_FAULT = 0.1
 
@@ -116,11 +119,19 @@ def _fuse(panel: Panel[Ranking]) -> Ranking:
         members = np.flatnonzero(winner == index)
         votes = weight[:, None] * (places.bucket[:, members] == index)
         rank = places.rank[:, members]
-        borda = (votes * rank).sum(axis=0) / votes.sum(axis=0)
         # Equal counts go the way of the weightiest answer.
-        order = np.lexsort((rank[weight.argmax()], borda.round(9)))
+        order = np.lexsort((rank[weight.argmax()], _robust_mean(rank, votes).round(9)))
         fused[name] = tuple(places.items[member] for member in members[order].tolist())
     return fused
+
+
+def _robust_mean(rank: Floats, votes: Floats) -> Floats:
+    """(n_items,) Borda's mean rank, reweighted so that someone who did not know an item moves it little."""
+    weight = votes
+    for _ in range(ROBUST_ROUNDS):
+        mean: Floats = np.average(rank, axis=0, weights=weight)
+        weight = votes / (1 + (rank - mean) ** 2 / GUESS_VARIANCE)
+    return mean
 
 
 def _shuffled(answer: Ranking, random: np.random.Generator) -> Ranking:

@@ -1,0 +1,1 @@
+"""Seeded simulated crowds with a known truth, for tests, benchmarks and demos."""
