@@ -29,7 +29,7 @@ class Tag:
     attributes: Mapping[str, str] = field(default_factory=dict)
     children: tuple["Tag", ...] = ()
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.attributes.get("name", "")
 
@@ -102,6 +102,8 @@ class Control(Tag):
 @dataclass(frozen=True)
 class LabelingConfig:
     root: Tag
+    is_inferred: bool = False
+    """Whether it was worked out from results. Annotators may then have seen more than it displays."""
 
     @cached_property
     def controls(self) -> tuple[Control, ...]:
@@ -113,6 +115,12 @@ class LabelingConfig:
         """The tags that show something from a task's data."""
         tags = (tag for tag in self.root.descendants() if "toname" not in tag.attributes)
         return tuple(tag for tag in tags if any("$" in value for value in tag.attributes.values()))
+
+    @cached_property
+    def fields(self) -> tuple[str, ...]:
+        """The paths into a task's data that any tag refers to."""
+        values = (value for tag in self.root.descendants() for value in tag.attributes.values())
+        return tuple(dict.fromkeys(path for value in values for path in _VARIABLE.findall(value)))
 
 
 def parse_config(xml: str | bytes) -> LabelingConfig:

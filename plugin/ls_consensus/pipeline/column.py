@@ -94,7 +94,8 @@ class Column(ABC, Generic[Answer]):
         """Append the results to the task's. Returns False if the other controls' consensus hides it."""
 
     def _add(self, question: Question, vote: Vote, answer: Answer, results: Sequence[Result]) -> None:
-        if results and (vote.suggestion or results[0].origin) and _accepts_suggestion(vote, results):
+        is_suggested = results and (vote.suggestion or results[0].origin == "prediction")
+        if is_suggested and _accepts_suggestion(vote, results):
             self._unchanged_rows.append(len(self.questions))
         self.questions.append(question)
         self.annotator.append(vote.annotator)

@@ -1,6 +1,6 @@
 """The column of a control that gives one value to a task, an item or a region."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from msgspec import structs
@@ -47,25 +47,25 @@ class ValueColumn(Column[Answer]):
         self._frames[question] = region.frame
         for source in region.sources:
             if applies_to(self.control, source.labels):
-                result = source.results.get(self.control.name)
-                answer = self._answer(result, source.vote, question, region.task.data, source.id)
+                results = [result] if (result := source.results.get(self.control.name)) else []
+                answer = self._answer(results, source.vote, question, region.task.data, source.id)
                 if answer is not None and source.is_gold:
                     self._add_gold(question, answer, accepted=source.is_accepted)
                 elif answer is not None:
-                    self._add(question, source.vote, answer, [result] if result else [])
+                    self._add(question, source.vote, answer, results)
 
     def _read_question(self, question: Question, votes: TaskVotes, item: int | None) -> None:
-        data = votes.task.data
+        name, data = self.control.name, votes.task.data
         for vote in votes.latest:
-            result = self._result(vote, item)
-            if (answer := self._answer(result, vote, question, data)) is not None:
-                self._add(question, vote, answer, [result] if result else [])
+            results = _on_item(vote, name, item)
+            if (answer := self._answer(results, vote, question, data)) is not None:
+                self._add(question, vote, answer, results)
         for vote in votes.earlier:
-            result = self._result(vote, item)
-            if result and (answer := self._answer(result, vote, question, data)) is not None:
+            results = _on_item(vote, name, item)
+            if results and (answer := self._answer(results, vote, question, data)) is not None:
                 self._earlier.append((question, vote, answer))
         gold = votes.gold
-        if gold and (answer := self._answer(self._result(gold, item), gold, question, data)) is not None:
+        if gold and (answer := self._answer(_on_item(gold, name, item), gold, question, data)) is not None:
             self._add_gold(question, answer, accepted=votes.gold_is_accepted)
 
     def _items(self, votes: TaskVotes) -> list[int]:
@@ -76,22 +76,16 @@ class ValueColumn(Column[Answer]):
         }
         return sorted(answered.union(range(len(listed) if isinstance(listed, list) else 0)))
 
-    def _result(self, vote: Vote, item: int | None) -> Result | None:
-        results = vote.results.get(self.control.name)
-        if results and item is not None:
-            results = [each for each in results if (each.item_index or 0) == item]
-        return results[-1] if results else None
-
     def _answer(
         self,
-        result: Result | None,
+        results: Sequence[Result],
         vote: Vote,
         question: Question,
         data: Json,
         region: str | int | None = None,
     ) -> Answer | None:
         try:
-            if result is not None and (answer := self.codec.decode(result, data)) is not None:
+            if results and (answer := self.codec.decode(results[-1], data)) is not None:
                 return answer
         except ValueError as error:
             self.context.left_out.add(f'an answer to "{self.control.name}": {error}', task_of(question))
@@ -176,6 +170,11 @@ def _within(frame: Result, result: Result) -> Result:
         score=result.score,
         meta=frame.meta or result.meta,
     )
+
+
+def _on_item(vote: Vote, control: str, item: int | None) -> Sequence[Result]:
+    results = vote.results.get(control, ())
+    return results if item is None else [each for each in results if (each.item_index or 0) == item]
 
 
 def _all_results(vote: Vote) -> Iterator[Result]:

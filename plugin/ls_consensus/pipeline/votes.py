@@ -36,6 +36,7 @@ class Vote(Struct, omit_defaults=True, gc=False):
     """The pre-annotation that it started from, where that is known."""
     updated_at: str | None = None
     lead_time: float | None = None
+    annotation_id: int | str | None = None
 
 
 class TaskVotes(Struct, gc=False):
@@ -76,76 +77,72 @@ class VoteRules:
         self._reviewers = {
             str(name).lower() for name in (*options.reviewers, *decisions.ruled(Ruling.TRUSTED))
         }
+        self._has_gold = bool(self._reviewers) or options.trust_ground_truth
         self._left_out = left_out
         self.untrusted_marks = 0
         """How many votes carry a `ground_truth` mark that no setting trusts."""
 
     def sort(self, task: Task) -> TaskVotes:
-        votes = TaskVotes(task, [], [])
-        counted: list[tuple[Annotation, AnnotatorId]] = []
-        gold: list[tuple[Annotation, AnnotatorId]] = []
-        for position, annotation in enumerate(task.annotations):
-            annotator = self._annotator(annotation, task, position)
-            if annotation.was_cancelled:
-                self._left_out.add("a skip", task.id)
-            elif annotator in self._excluded:
-                self._left_out.add("an annotation by an excluded annotator", task.id)
-            elif self._is_gold(annotation, annotator):
-                gold.append((annotation, annotator))
-            elif original := self._copied_from(annotation, task):
-                self._left_out.add(f"a copy of {original}", task.id)
-            else:
-                self.untrusted_marks += bool(annotation.ground_truth)
-                counted.append((annotation, annotator))
-
-        if len({annotator for _, annotator in counted}) < len(counted):
-            counted, earlier = _split_off_earlier(counted)
-            votes.earlier = [_vote(annotation, annotator, task) for annotation, annotator in earlier]
-        votes.latest = [_vote(annotation, annotator, task) for annotation, annotator in counted]
-        votes.is_annotated = bool(counted or gold)
+        counted, gold = self._sift(task)
+        votes = TaskVotes(task, counted, [], is_annotated=bool(counted or gold))
+        if len({vote.annotator for vote in counted}) < len(counted):
+            ordered = sorted(counted, key=_recency)
+            latest = {vote.annotator: vote for vote in ordered}
+            votes.latest = list(latest.values())
+            votes.earlier = [vote for vote in ordered if latest[vote.annotator] is not vote]
         if self._options.models:
             votes.latest += self._model_votes(task)
         if gold:
-            annotation, annotator = max(gold, key=_recency)
-            votes.gold = _vote(annotation, annotator, task)
-            votes.gold_is_accepted = _is_untouched_consensus(annotation)
-            votes.has_extra_reviewer = all(vote.annotator != annotator for vote in votes.latest)
+            votes.gold = max(gold, key=_recency)
+            votes.gold_is_accepted = _is_untouched_consensus(votes.gold)
+            votes.has_extra_reviewer = all(vote.annotator != votes.gold.annotator for vote in counted)
         if (decision := self._settled.get(task.id)) and self._still_fits(decision, task):
             votes.gold, votes.gold_is_accepted = Vote("", by_control(decision.result)), decision.accepted
         return votes
 
-    def _annotator(self, annotation: Annotation, task: Task, position: int) -> AnnotatorId:
+    def _sift(self, task: Task) -> tuple[list[Vote], list[Vote]]:
+        """The annotations that count, and those that are gold."""
+        counted, gold = [], []
+        for annotation in task.annotations:
+            author = annotation.completed_by
+            annotator = author if isinstance(author, int) else self._annotator(annotation, task)
+            has_origin = annotation.parent_prediction is not None or annotation.prediction is not None
+            suggestion = _suggestion(annotation, task) if has_origin else None
+            results = by_control(annotation.result)
+            vote = Vote(
+                annotator, results, suggestion, annotation.updated_at, annotation.lead_time, annotation.id
+            )
+            if annotation.was_cancelled:
+                self._left_out.add("a skip", task.id)
+            elif annotator in self._excluded:
+                self._left_out.add("an annotation by an excluded annotator", task.id)
+            elif self._has_gold and self._is_gold(annotation, annotator):
+                gold.append(vote)
+            elif _is_from_consensus(annotation, suggestion):
+                self._left_out.add("a copy of the consensus", task.id)
+            elif annotation.parent_annotation is not None and (original := _copied_from(annotation, task)):
+                self._left_out.add(f"a copy of {original}", task.id)
+            else:
+                self.untrusted_marks += annotation.ground_truth is True
+                counted.append(vote)
+        return counted, gold
+
+    def _annotator(self, annotation: Annotation, task: Task) -> AnnotatorId:
         author = annotation.completed_by
         if isinstance(author, User):
             user, author = author, author.email if author.id is None else author.id
             if author is not None:
                 self._users.setdefault(author, user)
-        if author is None:
-            return f"{ANONYMOUS_PREFIX}{task.id}:{position if annotation.id is None else annotation.id}"
-        return author
+        if author is not None:
+            return author
+        position = next(index for index, each in enumerate(task.annotations) if each is annotation)
+        return f"{ANONYMOUS_PREFIX}{task.id}:{position if annotation.id is None else annotation.id}"
 
     def _is_gold(self, annotation: Annotation, annotator: AnnotatorId) -> bool:
         if annotation.ground_truth and self._options.trust_ground_truth:
             return True
-        if not self._reviewers:
-            return False
         email = user.email if (user := self._users.get(annotator)) else None
         return any(str(name).lower() in self._reviewers for name in (annotator, email) if name is not None)
-
-    def _copied_from(self, annotation: Annotation, task: Task) -> str | None:
-        """Whose work this is a copy of, however many copies back; None if it is the author's own."""
-        for _ in task.annotations:
-            if _started_from_consensus(annotation, task):
-                return "the consensus"
-            if annotation.parent_annotation is None:
-                break
-            parent = next(
-                (each for each in task.annotations if each.id == annotation.parent_annotation), None
-            )
-            if parent is None or parent.completed_by != annotation.completed_by:
-                return "a colleague's annotation"
-            annotation = parent
-        return None
 
     def _model_votes(self, task: Task) -> list[Vote]:
         predictions = (each for each in task.predictions if isinstance(each, Prediction))
@@ -177,49 +174,49 @@ def by_control(results: list[Result] | None) -> ByControl:
     return grouped
 
 
-def _vote(annotation: Annotation, annotator: AnnotatorId, task: Task) -> Vote:
-    results, suggestion = by_control(annotation.result), _suggestion(annotation, task)
-    return Vote(annotator, results, suggestion, annotation.updated_at, annotation.lead_time)
-
-
 def _suggestion(annotation: Annotation, task: Task) -> Prediction | None:
     if annotation.parent_prediction is not None:
         for prediction in task.predictions:
             if isinstance(prediction, Prediction) and prediction.id == annotation.parent_prediction:
                 return prediction
-    return annotation.prediction if annotation.prediction and annotation.prediction.result else None
+    # Exports give an empty object where there is none.
+    embedded = annotation.prediction
+    return embedded if embedded and (embedded.result or embedded.model_version) else None
 
 
-def _started_from_consensus(annotation: Annotation, task: Task) -> bool:
+def _is_from_consensus(annotation: Annotation, suggestion: Prediction | None) -> bool:
     for result in annotation.result or ():
         if isinstance(result.id, str) and result.id.startswith(CONSENSUS_ID_PREFIX):
             return True
-    suggestion = _suggestion(annotation, task) or annotation.prediction
     return suggestion is not None and suggestion.model_version == CONSENSUS_VERSION
 
 
-def _is_untouched_consensus(annotation: Annotation) -> bool:
-    regions = [result for result in annotation.result or () if result.from_name]
+def _copied_from(annotation: Annotation, task: Task) -> str | None:
+    """Whose work this is a copy of, however many copies back; None if it is the author's own."""
+    unvisited: dict[object, Annotation] = {each.id: each for each in task.annotations}
+    while annotation.parent_annotation is not None:
+        parent = unvisited.pop(annotation.parent_annotation, None)
+        if parent is None or parent.completed_by != annotation.completed_by:
+            return "a colleague's annotation"
+        if _is_from_consensus(parent, _suggestion(parent, task)):
+            return "the consensus"
+        annotation = parent
+    return None
+
+
+def _is_untouched_consensus(vote: Vote) -> bool:
+    regions = [result for name, results in vote.results.items() if name for result in results]
     return bool(regions) and all(
         str(result.id).startswith(CONSENSUS_ID_PREFIX) and result.origin != "prediction-changed"
         for result in regions
     )
 
 
-def _split_off_earlier(
-    counted: list[tuple[Annotation, AnnotatorId]],
-) -> tuple[list[tuple[Annotation, AnnotatorId]], list[tuple[Annotation, AnnotatorId]]]:
-    ordered = sorted(counted, key=_recency)
-    latest = {entry[1]: entry for entry in ordered}
-    return list(latest.values()), [entry for entry in ordered if latest[entry[1]] is not entry]
-
-
-def _recency(entry: tuple[Annotation, AnnotatorId]) -> tuple[datetime, int, str]:
-    annotation = entry[0]
+def _recency(vote: Vote) -> tuple[datetime, int, str]:
     try:
-        moment = datetime.fromisoformat(annotation.updated_at or "")
+        moment = datetime.fromisoformat(vote.updated_at or "")
     except ValueError:
         moment = datetime.min
     # By length first, so that id 10 comes after id 9 whether ids are numbers or text.
-    identifier = str(annotation.id or "")
+    identifier = str(vote.annotation_id or "")
     return moment.replace(tzinfo=moment.tzinfo or UTC), len(identifier), identifier
