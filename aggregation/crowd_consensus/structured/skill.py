@@ -26,7 +26,9 @@ ABILITY_PRIOR_SD = 1.0
 VARIANCE_PRIOR_TASKS = 10
 """The spread of an annotator's answers is shrunk to everybody's, as if by this many tasks."""
 LEAST_VARIANCE = 1e-4
-HALF_SKILL = 0.8
+HABIT_TASKS = 5
+"""From this many tasks on, an unusual record is a habit and not a lapse."""
+HALF_SKILL = 0.82
 """Skill is 0.5 at this share of the median annotator's ability, if that is above half of the best."""
 TINY = 1e-12
 
@@ -121,7 +123,9 @@ def _posterior(votes: Votes, count: Floats, seen: Floats, expected: Floats) -> t
     # One answer's worth of a wide spread keeps a tiny project from seeming certain.
     pooled = (squares.sum() + (np.average(expected, weights=count) / 2) ** 2) / (freedom.sum() + 1)
     variance = (squares + VARIANCE_PRIOR_TASKS * pooled) / (freedom + VARIANCE_PRIOR_TASKS) + LEAST_VARIANCE
-    precision = due**2 / np.maximum(tasks * variance, TINY)
-    total = precision + ABILITY_PRIOR_SD**-2
     typical = (count @ seen) / max(float(count @ expected), TINY)
+    # However steady the crowd, anybody can have a lapse or a stroke of luck, so few answers settle nothing.
+    lapse = np.minimum(np.abs(ratio - typical), 1) * due * np.maximum(1 - tasks / HABIT_TASKS, 0)
+    precision = due**2 / np.maximum(tasks * variance + lapse**2, TINY)
+    total = precision + ABILITY_PRIOR_SD**-2
     return (precision * ratio + typical * ABILITY_PRIOR_SD**-2) / total, total**-0.5

@@ -17,6 +17,7 @@ MAX_RESIDUES = 100_000
 """Several ribosomes."""
 MAX_COORDINATE = 1e5
 NUCLEOTIDE_ATOMS = ("C3'", "C3*")
+REPEATED_RESIDUE = "The structure repeats a residue number within a chain. Give each chain its own name."
 
 
 class ResidueId(NamedTuple):
@@ -50,7 +51,7 @@ class Structure:
         if len({residue[1:] for residue in residues}) == len(set(residues)):
             residues = tuple(ResidueId(0, number, insertion) for _, number, insertion in residues)
         if len(set(residues)) < len(residues):
-            raise ValueError("The structure repeats a residue number within a chain. Name each chain apart.")
+            raise ValueError(REPEATED_RESIDUE)
         coordinates = np.array([atom.pos.tolist() for _, atom in found])
         if not (np.abs(coordinates) < MAX_COORDINATE).all():
             raise ValueError(
@@ -72,7 +73,6 @@ def _read(text: str) -> "gemmi.Structure":
         structure = gemmi.read_structure_string(text.lstrip("\ufeff") + "\n", format=gemmi.CoorFormat.Detect)
     except (RuntimeError, ValueError, IndexError) as error:
         raise ValueError(f"The text is not valid PDB or mmCIF ({error}). Paste the whole file.") from error
-    structure.remove_alternative_conformations()
     return structure
 
 
@@ -82,7 +82,7 @@ def _backbone(structure: "gemmi.Structure") -> Iterator[tuple[ResidueId, "gemmi.
     for chain in structure[0] if len(structure) else ():
         found = [
             (ResidueId(place, residue.seqid.num, residue.seqid.icode), atom)
-            for residue in chain
+            for residue in chain.first_conformer()
             if residue.seqid.num is not None and (atom := _representative(residue))
         ]
         place += bool(found)
@@ -99,5 +99,7 @@ def _representative(residue: "gemmi.Residue") -> "gemmi.Atom | None":
             return None
     for name in ("CA", *NUCLEOTIDE_ATOMS):
         if atom := residue.find_atom(name, "*"):
+            if len(residue[name]) > 1 and not atom.has_altloc():
+                raise ValueError(REPEATED_RESIDUE)
             return atom
     return None

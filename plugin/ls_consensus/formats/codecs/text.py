@@ -1,9 +1,12 @@
 """TextArea."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from crowd_consensus.structured.text import Text, TextKind
 from ls_consensus.formats.codecs.base import StructuredCodec, ValueCodec
+from ls_consensus.formats.codecs.structures import Structures, are_structures
 from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
 
@@ -20,6 +23,9 @@ class TextArea(StructuredCodec[Text], ValueCodec[Text]):
 
     def encode(self, answer: Text, data: Json) -> Json:
         return {"text": list(answer)}
+
+    def specialised(self, answers: Sequence[Text]) -> Structures | None:
+        return Structures(self.control) if are_structures(answers) else None
 
     def kind(self) -> TextKind:
         return TextKind()
