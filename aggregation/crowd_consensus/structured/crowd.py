@@ -57,7 +57,8 @@ class Crowd(Generic[Answer]):
         """Group the answers by task and work out their similarities."""
         given = list(answer)
         votes = _order_repeats(Votes.index(task, annotator, given), given)
-        answers = [[given[row] for row in rows] for rows in np.split(votes.row, votes.bounds[1:-1])]
+        ordered = [given[row] for row in votes.row.tolist()]
+        answers = [ordered[start:stop] for start, stop in pairwise(votes.bounds.tolist())]
         kind = kind.adapted_to(answers)
         ids = votes.tasks.tolist()
         gold, texts = gold or {}, texts or {}
@@ -65,7 +66,7 @@ class Crowd(Generic[Answer]):
             kind,
             votes,
             answers,
-            [np.clip(matrix, 0, 1, dtype=float) for matrix in compare_tasks(kind, answers, memory)],
+            compare_tasks(kind, answers, memory),
             np.maximum(_check_weights(sample_weight, votes), LEAST_WEIGHT),
             [texts.get(task_id) for task_id in ids],
             {index: gold[task_id] for index, task_id in enumerate(ids) if task_id in gold},
@@ -87,7 +88,7 @@ class Crowd(Generic[Answer]):
 
     @cached_property
     def similarity(self) -> BlockDiagonal:
-        return BlockDiagonal.of(self.matrices)
+        return BlockDiagonal.of(self.matrices).map(_within_bounds)
 
     @cached_property
     def seat(self) -> Indices:
@@ -162,6 +163,12 @@ class Crowd(Generic[Answer]):
     def shares(self, values: Floats) -> Floats:
         """Scale (n_answers,) positive values to sum to 1 on each task."""
         return values / self.task_total(values)
+
+
+def _within_bounds(similarities: Floats) -> Floats:
+    if not (np.abs(similarities - 0.5) <= 0.5 + ROUNDING).all():
+        raise ValueError("A similarity is missing or out of range. Scale it to lie between 0 and 1.")
+    return similarities.astype(float).clip(0, 1)
 
 
 def _order_repeats(votes: Votes, answers: Sequence[Any]) -> Votes:

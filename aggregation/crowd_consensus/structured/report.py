@@ -42,7 +42,7 @@ def report(
     answers = [outcome.answer for outcome in outcomes]
     weight = np.concatenate([panel.weight for panel in panels])
     similarity = np.concatenate([outcome.similarity for outcome in outcomes])
-    similarity = np.where(similarity < 1 - ROUNDING, similarity, 1.0)
+    similarity = np.where(similarity < 1 - ROUNDING, np.maximum(similarity, 0), 1.0)
     confidence = _confidence(crowd, weight, similarity)
     agreement = _agreement(crowd)
     alpha = agreement_alpha(agreement, votes.overlap, 1 - crowd.chance)
