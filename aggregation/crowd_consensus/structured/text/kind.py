@@ -1,23 +1,86 @@
 """Free text as a kind of answer."""
 
-import re
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from statistics import median
+from typing import Any, Self
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist
 
 from crowd_consensus.arrays import Floats
-from crowd_consensus.structured.kind import Kind
+from crowd_consensus.structured.kind import Fused, FusibleKind, Panel
+from crowd_consensus.structured.text.faults import copying_faults, writing_faults
+from crowd_consensus.structured.text.fusion import fuse_words
+from crowd_consensus.structured.text.similarity import edit_similarity, phrase_similarity, phrases
+from crowd_consensus.structured.text.wording import Text, Wording
 
-Text: TypeAlias = tuple[str, ...]
-"""The entries of a text area."""
+NEAR_COPIES = 0.5
+"""The typical edit similarity above which answers are copies of one text. Translations stay near 0.3."""
+NOT_IDENTICAL = 0.995
+"""Texts that differ only in case, punctuation or spacing are nearly, but not quite, the same answer."""
 
 
-class TextKind(Kind[Text]):
-    """Free text, compared word by word."""
+@dataclass(frozen=True)
+class TextKind(FusibleKind[Text]):
+    """Free text. Transcripts are fused word by word; translations and summaries are selected whole."""
+
+    disputed_below = 0.8
+
+    are_near_copies: bool = True
+    """Learned from the answers by `adapted_to`."""
+    _wordings: dict[Text, Wording] = field(default_factory=dict, repr=False, compare=False)
+    """The project's answers, cut into words once."""
+
+    def adapted_to(self, answers: Sequence[Sequence[Text]]) -> Self:
+        wordings = {answer: Wording.of(answer) for task in answers for answer in task}
+        similarities = [
+            edit_similarity(wordings[first], wordings[second])
+            for task in answers
+            for first, second in combinations(task, 2)
+        ]
+        return replace(self, are_near_copies=median(similarities or [1]) > NEAR_COPIES, _wordings=wordings)
 
     def similarities(self, answers: Sequence[Text]) -> Floats:
-        words = [re.findall(r"[\w']+", " ".join(answer).casefold()) for answer in answers]
-        return np.asarray(cdist(words, words, scorer=Levenshtein.normalized_similarity, dtype=np.float64))
+        prepare, compare = self._measure()
+        prepared = list(map(prepare, answers))
+        matrix = [[1.0] * len(answers) for _ in answers]
+        for first, second in combinations(range(len(answers)), 2):
+            if answers[first] != answers[second]:
+                matrix[first][second] = matrix[second][first] = NOT_IDENTICAL * compare(
+                    prepared[first], prepared[second]
+                )
+        return np.array(matrix)
+
+    def similarities_to(self, answer: Text, others: Sequence[Text]) -> Floats:
+        prepare, compare = self._measure()
+        prepared = prepare(answer)
+        return np.array(
+            [
+                1.0 if other == answer else NOT_IDENTICAL * compare(prepared, prepare(other))
+                for other in others
+            ]
+        )
+
+    def suits_fusion(self, panels: Sequence[Panel[Text]]) -> bool:
+        return self.are_near_copies
+
+    def fuse(self, panels: Sequence[Panel[Text]], n_annotators: int) -> list[Fused[Text]]:
+        wordings = [[self._wording(answer) for answer in panel.answers] for panel in panels]
+        return [Fused(text) for text in fuse_words(panels, wordings)]
+
+    def faults(self, panels: Sequence[Panel[Text]], consensus: Sequence[Text]) -> dict[int, str]:
+        if not panels:
+            return {}
+        annotator = np.concatenate([panel.annotator for panel in panels])
+        answers = [self._wording(answer).words for panel in panels for answer in panel.answers]
+        agreed = [self._wording(text).words for text in consensus]
+        beside = [words for words, panel in zip(agreed, panels, strict=True) for _ in panel.answers]
+        return (copying_faults if self.are_near_copies else writing_faults)(annotator, answers, beside)
+
+    def _wording(self, answer: Text) -> Wording:
+        return self._wordings.get(answer) or Wording.of(answer)
+
+    def _measure(self) -> tuple[Callable[[Text], Any], Callable[[Any, Any], float]]:
+        """How to prepare an answer, and how to compare two prepared ones."""
+        return (self._wording, edit_similarity) if self.are_near_copies else (phrases, phrase_similarity)

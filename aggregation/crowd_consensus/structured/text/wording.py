@@ -1,0 +1,51 @@
+"""Cut an answer into words, keeping how each was written."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple, TypeAlias
+
+import regex
+
+from crowd_consensus.structured.words import WORD
+
+Text: TypeAlias = tuple[str, ...]
+"""The entries of a text area."""
+
+ENTRY_END = "\x1e"
+"""ASCII's record separator. Python counts it as a space, so it stays with the word before it."""
+CHUNK = re.compile(r"\S+\s*")
+FORM = regex.compile(rf"(\W*((?:{WORD})(?:['\u2019]\w+)?)\W*)", regex.VERSION1)
+
+
+class Wording(NamedTuple):
+    """An answer, word by word."""
+
+    words: tuple[str, ...]
+    """Without case and punctuation."""
+    forms: tuple[str, ...]
+    """As written, each with its punctuation and the space after it."""
+
+    @staticmethod
+    def of(answer: Text) -> "Wording":
+        chunks = CHUNK.findall(ENTRY_END.join(answer) + " ")
+        parts = tuple(chain.from_iterable(map(_forms_and_words, chunks)))
+        return Wording(parts[1::2], parts[::2])
+
+
+def written(forms: Iterable[str]) -> Text:
+    """The answer that these forms spell."""
+    return tuple(entry.strip() for entry in "".join(forms).split(ENTRY_END) if entry.strip())
+
+
+@lru_cache(maxsize=2**17)
+def _forms_and_words(chunk: str) -> tuple[str, ...]:
+    """Form, word, form, word... of the text up to a space. A sign that stands alone is a word too."""
+    found = FORM.findall(chunk) or [(chunk, chunk.strip())]
+    return tuple(part for form, word in found for part in (form, _plain(word)))
+
+
+def _plain(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).casefold().replace("\u2019", "'")
