@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,6 +13,9 @@ from crowd_consensus.structured.kind import Geometry, Regions
 
 Shapes: TypeAlias = NDArray[Any]
 """Geometries along the first axis: rows of numbers, or objects."""
+
+SWEEP_BATCH = 2**15
+"""Candidate pairs are sifted this many at a time, which bounds the memory and stays in the CPU's cache."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,14 @@ class Marks(Generic[Geometry]):
     def __len__(self) -> int:
         return len(self.answer)
 
+    @cached_property
+    def row(self) -> Indices:
+        """The position of each mark's answer within its task."""
+        return self.answer - self.answer_starts[self.task]
+
     def label_agreement(self, first: Indices, second: Indices) -> Floats:
         """For each pair of marks, the Dice coefficient of their labels; 1 if neither has any."""
-        agreement = (self.label[first] == self.label[second]).astype(float)
+        agreement: Floats = (self.label[first] == self.label[second]).astype(float)
         is_multiple = np.array([len(labels) > 1 for labels in self.label_sets], bool)[self.label]
         for pair in np.flatnonzero((agreement == 0) & (is_multiple[first] | is_multiple[second])):
             ours, theirs = (set(self.label_sets[self.label[side[pair]]]) for side in (first, second))
@@ -80,35 +89,50 @@ class Links(NamedTuple):
         return Links(self.first[which], self.second[which], self.overlap[which])
 
 
+class Scene(NamedTuple, Generic[Geometry]):
+    """The marks of a batch of tasks, with their shapes and the links between those that overlap."""
+
+    marks: Marks[Geometry]
+    shapes: Shapes
+    links: Links
+
+
 def expand(counts: Indices) -> tuple[Indices, Indices]:
     """For runs of the given lengths laid end to end, each element's run and its place in that run."""
     run = np.repeat(np.arange(len(counts)), counts)
     return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
 
 
-def touching_pairs(marks: Marks[Any], low: Floats, high: Floats) -> tuple[Indices, Indices]:
-    """Marks of different answers on one item whose bounds, each (n_marks, n_axes), touch.
+def touching_pairs(marks: Marks[Any], low: Floats, high: Floats, side: Indices) -> tuple[Indices, Indices]:
+    """Marks on one item, and on different sides, whose (n_marks, n_axes) bounds touch.
 
     A sweep along the first axis, so the cost follows the number of neighbours and not of all pairs.
     The pairs come in an order set by geometry, which makes ties independent of the order of answers.
     """
-    sheet = marks.task * (marks.item.max(initial=0) + 1) + marks.item
+    sheet = marks.task * (marks.item.max() - marks.item.min() + 1) + marks.item
     order = np.lexsort((marks.label, *high.T, *low.T[::-1], sheet))
-    low, high, sheet, answer = low[order], high[order], sheet[order], marks.answer[order]
+    starts, ends, sheet, side = low[order].T.copy(), high[order].T.copy(), sheet[order], side[order]
     # Complex numbers sort by their real part first, which keeps the search within a sheet.
-    reach = np.searchsorted(sheet + 1j * low[:, 0], sheet + 1j * high[:, 0], side="right")
-    first, step = expand(np.maximum(reach - np.arange(len(order)) - 1, 0))
-    second = first + step + 1
-    is_touching = answer[first] != answer[second]
-    for start, end in zip(low.T[1:], high.T[1:], strict=True):
-        is_touching &= (start[first] <= end[second]) & (start[second] <= end[first])
-    return order[first[is_touching]], order[second[is_touching]]
+    reach = np.searchsorted(sheet + 1j * starts[0], sheet + 1j * ends[0], side="right")
+    n_ahead = np.maximum(reach - np.arange(len(order)) - 1, 0)
+    batch_starts = np.flatnonzero(np.diff(np.cumsum(n_ahead) // SWEEP_BATCH)) + 1
+    firsts, seconds = [], []
+    for batch in np.split(np.arange(len(order)), batch_starts):
+        counts = n_ahead[batch]
+        first = np.repeat(batch, counts)
+        second = np.arange(len(first)) + np.repeat(batch + 1 - (np.cumsum(counts) - counts), counts)
+        is_touching = side[first] != side[second]
+        for start, end in zip(starts[1:], ends[1:], strict=True):
+            is_touching &= (start[first] <= end[second]) & (start[second] <= end[first])
+        touching = np.flatnonzero(is_touching)
+        firsts.append(order[first[touching]])
+        seconds.append(order[second[touching]])
+    return np.concatenate(firsts), np.concatenate(seconds)
 
 
 def match_answers(marks: Marks[Any], links: Links, gain: Floats) -> Indices:
     """The links that pair the marks of every two answers one to one, taking the highest gain first."""
-    row = marks.answer - marks.answer_starts[marks.task]
-    n_rows = row.max(initial=0) + 1
+    row, n_rows = marks.row, marks.row.max(initial=0) + 1
     return match_greedily(
         links.first * n_rows + row[links.second], links.second * n_rows + row[links.first], gain
     )

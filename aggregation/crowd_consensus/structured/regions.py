@@ -2,14 +2,23 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from itertools import chain, islice
+from typing import ClassVar, cast
 
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
 from crowd_consensus.result import Support
 from crowd_consensus.structured.kind import Geometry, Kind, Panel, Regions
-from crowd_consensus.structured.marks import Links, Marks, Shapes, expand, match_answers, touching_pairs
+from crowd_consensus.structured.marks import (
+    Links,
+    Marks,
+    Scene,
+    Shapes,
+    expand,
+    match_answers,
+    touching_pairs,
+)
 
 NOTABLE_FAULT = 0.1
 """A fault that costs an annotator less than this share of their regions is not worth naming."""
@@ -29,7 +38,9 @@ class RegionKind(Kind[Regions[Geometry]]):
 
     def as_shapes(self, geometries: Sequence[Geometry]) -> Shapes:
         """The geometries as one array, for `bounds` and `overlaps`; by default (n, n_fields) numbers."""
-        return np.array(geometries, float)
+        # Several times quicker than `np.array`, which inspects every tuple.
+        fields = chain.from_iterable(cast(Sequence[Sequence[float]], geometries))
+        return np.fromiter(fields, float).reshape(len(geometries), -1)
 
     @abstractmethod
     def bounds(self, shapes: Shapes) -> tuple[Floats, Floats]:
@@ -39,35 +50,47 @@ class RegionKind(Kind[Regions[Geometry]]):
     def overlaps(self, first: Shapes, second: Shapes) -> Floats:
         """(n,) the overlap of each shape with its counterpart: symmetric, 0..1, and 1 if they are equal."""
 
-    def links(self, marks: Marks[Geometry]) -> Links:
-        """All overlapping pairs of marks from different answers to one task."""
-        if not len(marks):
-            return Links(marks.answer, marks.answer, np.zeros(0))
-        shapes = self.as_shapes(marks.geometries)
-        first, second = touching_pairs(marks, *self.bounds(shapes))
-        links = Links(first, second, self.overlaps(shapes[first], shapes[second]))
-        return links.take(links.overlap > 0)
+    def comparable(self, answer: Regions[Geometry]) -> Regions[Geometry]:
+        """The answer as it is compared. A kind that regroups its regions must give its own supports."""
+        return answer
+
+    def scene(self, tasks: Sequence[Sequence[Regions[Geometry]]]) -> Scene[Geometry]:
+        """All marks, and all overlaps between different answers to one task."""
+        marks = self._marks(tasks)
+        return self._link(marks, side=marks.answer)
 
     def similarities(self, answers: Sequence[Regions[Geometry]]) -> Floats:
         return self.similarities_by_task([answers])[0]
 
     def similarities_by_task(self, tasks: Sequence[Sequence[Regions[Geometry]]]) -> list[Floats]:
-        """One matrix per task, all computed at once."""
-        marks = Marks.of(tasks)
-        links = self.links(marks)
-        gain = links.overlap * marks.label_agreement(links.first, links.second)
-        matched = match_answers(marks, links, gain)
-        return _dice_matrices(marks, links.first[matched], links.second[matched], gain[matched])
+        marks, _, links = self.scene(tasks)
+        return _dice_matrices(marks, links)
 
-    def supports(self, consensus: Regions[Geometry], panel: Panel[Regions[Geometry]]) -> list[Support]:
-        marks, links = self._matched_to([consensus], [panel])
-        rows = marks.answer[links.second] - 1
-        votes = panel.weight[rows] * links.overlap * marks.label_agreement(links.first, links.second)
-        confidence = np.minimum(np.bincount(links.first, votes, len(consensus)), 1)
-        drawn: list[list[tuple[int, int]]] = [[] for _ in consensus]
-        for link in np.argsort(-links.overlap, kind="stable"):
-            drawn[links.first[link]].append((int(rows[link]), int(marks.position[links.second[link]])))
-        return [Support(float(share), tuple(found)) for share, found in zip(confidence, drawn, strict=True)]
+    def similarities_to(self, answer: Regions[Geometry], others: Sequence[Regions[Geometry]]) -> Floats:
+        return self.similarities_to_by_task([answer], [others])[0]
+
+    def similarities_to_by_task(
+        self, answers: Sequence[Regions[Geometry]], tasks: Sequence[Sequence[Regions[Geometry]]]
+    ) -> list[Floats]:
+        return [matrix[0, 1:] for matrix in _dice_matrices(*self._links_from(answers, tasks))]
+
+    def supports(self, consensus: Regions[Geometry], panel: Panel[Regions[Geometry]]) -> Sequence[Support]:
+        return self.supports_by_task([consensus], [panel])[0]
+
+    def supports_by_task(
+        self, consensus: Sequence[Regions[Geometry]], panels: Sequence[Panel[Regions[Geometry]]]
+    ) -> Sequence[Sequence[Support]]:
+        if not panels:
+            return []
+        marks, links = self._matched_to(consensus, panels)
+        weight = np.concatenate([part for panel in panels for part in ([0.0], panel.weight)])
+        votes = links.overlap * marks.label_agreement(links.first, links.second)
+        is_consensus = marks.row == 0
+        region = (np.cumsum(is_consensus) - 1)[links.first]
+        confidence = np.bincount(region, weight[marks.answer[links.second]] * votes, is_consensus.sum())
+        drawn = (marks.row[links.second] - 1, marks.position[links.second])
+        found = iter(list_supports(confidence.astype(float), region, links.overlap, *drawn))
+        return [list(islice(found, len(answer))) for answer in consensus]
 
     def faults(
         self, panels: Sequence[Panel[Regions[Geometry]]], consensus: Sequence[Regions[Geometry]]
@@ -103,30 +126,59 @@ class RegionKind(Kind[Regions[Geometry]]):
             if excess[fault, position] >= NOTABLE_FAULT
         }
 
+    def _marks(self, tasks: Sequence[Sequence[Regions[Geometry]]]) -> Marks[Geometry]:
+        return Marks.of([list(map(self.comparable, answers)) for answers in tasks])
+
+    def _link(self, marks: Marks[Geometry], side: Indices) -> Scene[Geometry]:
+        if not len(marks):
+            return Scene(marks, np.zeros(0), Links(marks.answer, marks.answer, np.zeros(0)))
+        shapes = self.as_shapes(marks.geometries)
+        first, second = touching_pairs(marks, *self.bounds(shapes), side)
+        links = Links(first, second, self.overlaps(shapes.take(first, axis=0), shapes.take(second, axis=0)))
+        return Scene(marks, shapes, links.take(np.flatnonzero(links.overlap > 0)))
+
+    def _links_from(
+        self, answers: Sequence[Regions[Geometry]], tasks: Sequence[Sequence[Regions[Geometry]]]
+    ) -> tuple[Marks[Geometry], Links]:
+        """Links from one answer for each task, which is put in its first row, to the task's own marks."""
+        marks = self._marks([[answer, *others] for answer, others in zip(answers, tasks, strict=True)])
+        first, second, overlap = self._link(marks, side=np.minimum(marks.row, 1)).links
+        return marks, Links(np.minimum(first, second), np.maximum(first, second), overlap)
+
     def _matched_to(
         self, consensus: Sequence[Regions[Geometry]], panels: Sequence[Panel[Regions[Geometry]]]
     ) -> tuple[Marks[Geometry], Links]:
-        """Links from each consensus, put first among its task's answers, to the marks that match it."""
-        marks = Marks.of([[ours, *panel.answers] for ours, panel in zip(consensus, panels, strict=True)])
-        first, second, overlap = self.links(marks)
-        links = Links(np.minimum(first, second), np.maximum(first, second), overlap)
-        is_consensus = marks.answer == marks.answer_starts[marks.task]
-        links = links.take(is_consensus[links.first] & (overlap > self.same_region_above))
+        """Links from each region of the consensus to at most one mark of each answer."""
+        marks, links = self._links_from(consensus, [panel.answers for panel in panels])
+        links = links.take(links.overlap > self.same_region_above)
         # A mark with another label still counts as this region, but one with the same label comes first.
         gain = links.overlap * (1 + marks.label_agreement(links.first, links.second))
         return marks, links.take(match_answers(marks, links, gain))
 
 
-def _dice_matrices(marks: Marks[Geometry], first: Indices, second: Indices, gain: Floats) -> list[Floats]:
-    """Per task, twice the gain between every two answers over their number of regions."""
+def list_supports(
+    confidence: Floats, region: Indices, closeness: Floats, row: Indices, position: Indices
+) -> list[Support]:
+    """A support for each of the (n_regions,) confidences. The other arrays describe the marks behind them."""
+    order = np.lexsort((-closeness, region))
+    drawn = zip(row[order].tolist(), position[order].tolist(), strict=True)
+    counts = np.bincount(region, minlength=len(confidence)).tolist()
+    shares = np.clip(confidence, 0.0, 1.0).tolist()
+    return [Support(share, tuple(islice(drawn, count))) for share, count in zip(shares, counts, strict=True)]
+
+
+def _dice_matrices(marks: Marks[Geometry], links: Links) -> list[Floats]:
+    """Per task, twice the matched overlap between every two answers over their number of regions."""
+    gain = links.overlap * marks.label_agreement(links.first, links.second)
+    matched = match_answers(marks, links, gain)
+    first, second = links.first[matched], links.second[matched]
     n_answers = np.diff(marks.answer_starts)
     row_lengths = np.repeat(n_answers, n_answers)
     row_starts = np.cumsum(row_lengths) - row_lengths
     cell_answer, cell_column = expand(row_lengths)
     cell_other = np.repeat(marks.answer_starts[:-1], n_answers)[cell_answer] + cell_column
-    row = marks.answer - marks.answer_starts[marks.task]
     shared = sum(
-        np.bincount(row_starts[marks.answer[ours]] + row[theirs], gain, len(cell_answer))
+        np.bincount(row_starts[marks.answer[ours]] + marks.row[theirs], gain[matched], len(cell_answer))
         for ours, theirs in ((first, second), (second, first))
     )
     n_regions = marks.answer_sizes[cell_answer] + marks.answer_sizes[cell_other]

@@ -1,43 +1,90 @@
-"""Shapes on images."""
+"""Rectangles and key points on images."""
 
-from collections.abc import Sequence
+from math import cos, inf, radians, sin
 
-import msgspec
+from msgspec import Struct, convert
 
 from crowd_consensus.structured.shapes.boxes import Box, BoxKind
-from ls_consensus.formats.codecs.regions import Drawn, RegionCodec
+from crowd_consensus.structured.shapes.points import Point, PointKind
+from ls_consensus.formats.codecs.geometry import Degrees, ImageCodec, Percent, Size, degrees, percent
 from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
 
-
-class _Value(msgspec.Struct):
-    x: float
-    y: float
-    width: float
-    height: float
-    rotation: float = 0.0
+DEFAULT_MARKER_WIDTH = 0.5
 
 
-class Rectangles(RegionCodec[Box]):
-    def decode(self, result: Result, data: Json) -> Box:
-        value = msgspec.convert(result.value, _Value)
-        across, down = _pixels_per_percent(result)
-        return Box(
-            value.x * across, value.y * down, value.width * across, value.height * down, value.rotation
-        )
+class RectangleValue(Struct):
+    x: Percent
+    y: Percent
+    width: Percent
+    height: Percent
+    rotation: Degrees | None = None
 
-    def encode(self, geometry: Box, drawn: Sequence[Drawn[Box]], data: Json) -> Json:
-        across, down = _pixels_per_percent(drawn[0].result)
-        x, y, width, height, rotation = geometry
-        return msgspec.structs.asdict(_Value(x / across, y / down, width / across, height / down, rotation))
+    def box(self, size: Size) -> Box:
+        """In pixels. A box with a negative side, dragged up or left, gets the opposite corner."""
+        across, down = size[0] / 100, size[1] / 100
+        x, y, width, height = self.x * across, self.y * down, self.width * across, self.height * down
+        rotation = self.rotation or 0.0
+        if width < 0 or height < 0:
+            back, up, turn = min(width, 0), min(height, 0), radians(rotation)
+            x, y = x + back * cos(turn) - up * sin(turn), y + back * sin(turn) + up * cos(turn)
+        return Box(x, y, abs(width), abs(height), rotation)
 
+
+class _PointValue(Struct):
+    x: Percent
+    y: Percent
+
+
+class Rectangles(ImageCodec[Box]):
     def kind(self) -> BoxKind:
         return BoxKind()
 
+    def decode(self, result: Result, data: Json) -> Box:
+        box = convert(result.value, RectangleValue, strict=False).box(self.image_size(result, data))
+        if not box.width * box.height:
+            raise ValueError("the rectangle has no area")
+        return box
 
-def _pixels_per_percent(result: Result) -> tuple[float, float]:
-    return (result.original_width or 100) / 100, (result.original_height or 100) / 100
+    def spell(self, geometry: Box, like: Result, data: Json) -> Json:
+        across, down = self.image_size(like, data)
+        x, y, width, height, rotation = geometry
+        if not rotation:
+            x, width = _within(x, width, across)
+            y, height = _within(y, height, down)
+        return {
+            "x": percent(x, across, low=-inf),
+            "y": percent(y, down, low=-inf),
+            "width": percent(width, across),
+            "height": percent(height, down),
+            "rotation": degrees(rotation),
+        }
+
+    def can_repeat(self, result: Result, like: Result) -> bool:
+        value = convert(result.value, RectangleValue, strict=False)
+        return min(value.width, value.height) > 0 and max(value.x, value.y, value.width, value.height) <= 100
 
 
-def codec_for(control: Control) -> Rectangles:
-    return Rectangles(control)
+class KeyPoints(ImageCodec[Point]):
+    def kind(self) -> PointKind:
+        return PointKind()
+
+    def decode(self, result: Result, data: Json) -> Point:
+        value = convert(result.value, _PointValue, strict=False)
+        across, down = self.image_size(result, data)
+        return Point(value.x * across / 100, value.y * down / 100)
+
+    def spell(self, geometry: Point, like: Result, data: Json) -> Json:
+        across, down = self.image_size(like, data)
+        marker_width = like.value.get("width", DEFAULT_MARKER_WIDTH)
+        return {"x": percent(geometry.x, across), "y": percent(geometry.y, down), "width": marker_width}
+
+
+def _within(start: float, length: float, side: float) -> tuple[float, float]:
+    """The part of a stretch that is on the image, or all of it if none is."""
+    low, high = max(start, 0), min(start + length, side)
+    return (low, high - low) if low < high else (start, length)
+
+
+def codec_for(control: Control) -> Rectangles | KeyPoints:
+    return KeyPoints(control) if control.tag.startswith("keypoint") else Rectangles(control)

@@ -1,0 +1,78 @@
+"""What the codecs of geometric regions share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, TypeAlias
+
+from msgspec import Meta
+
+from crowd_consensus.structured.kind import Geometry
+from ls_consensus.formats.codecs.regions import Drawn, RegionCodec
+from ls_consensus.formats.config import Control
+from ls_consensus.formats.tasks import Json, Result
+
+Percent: TypeAlias = Annotated[float, Meta(ge=-10_000, le=10_000)]
+"""Of an image's side. Shapes can hang over the edge, but one a hundred images away is a mistake."""
+Degrees: TypeAlias = Annotated[float, Meta(ge=-1e6, le=1e6)]
+Size: TypeAlias = tuple[int, int]
+
+DECIMALS = 4
+MAX_SIDE = 10**7
+UNKNOWN_SIZE = (1000, 1000)
+
+
+class GeometryCodec(RegionCodec[Geometry]):
+    """A geometry that somebody drew is written exactly as they drew it, and only a new one is spelled out."""
+
+    @abstractmethod
+    def spell(self, geometry: Geometry, like: Result, data: Json) -> Json:
+        """The `value` for a fused geometry. `like` is the closest result that an annotator gave."""
+
+    def encode(self, geometry: Geometry, drawn: Sequence[Drawn[Geometry]], data: Json) -> Json:
+        for each in drawn:
+            if each.geometry == geometry and self.can_repeat(each.result, drawn[0].result):
+                return without_labels(each.result)
+        return self.spell(geometry, drawn[0].result, data)
+
+    def can_repeat(self, result: Result, like: Result) -> bool:
+        """Whether a result's value may be written as it is, beside the other fields of `like`."""
+        return True
+
+
+class ImageCodec(GeometryCodec[Geometry]):
+    def __init__(self, control: Control) -> None:
+        super().__init__(control)
+        self._sizes: dict[tuple[int, int], tuple[Json, Size]] = {}
+
+    def image_size(self, result: Result, data: Json) -> Size:
+        """Pixels across and down: one size for each image, or equal percentages would not meet.
+
+        Results disagree on it when they were imported without one, or saved before the image had loaded.
+        """
+        key = (id(data), self.item(result))
+        if key not in self._sizes:
+            # Holding the data keeps its id from being used again.
+            self._sizes[key] = (data, self.stated_size(result))
+        return self._sizes[key][1]
+
+    def stated_size(self, result: Result) -> Size:
+        """The image's size according to this result."""
+        width, height = result.original_width or 0, result.original_height or 0
+        return (
+            (round(width), round(height))
+            if 1 < width <= MAX_SIDE and 1 < height <= MAX_SIDE
+            else UNKNOWN_SIZE
+        )
+
+
+def without_labels(result: Result) -> Json:
+    return {key: value for key, value in result.value.items() if not key.endswith("labels")}
+
+
+def percent(pixels: float, side: float, *, low: float = 0.0, high: float = 100.0) -> float:
+    """Within the limits, because Label Studio's bulk import drops a prediction that passes them."""
+    return round(min(max(100 * pixels / side, low), high), DECIMALS)
+
+
+def degrees(rotation: float) -> float:
+    return round(rotation, DECIMALS) % 360
