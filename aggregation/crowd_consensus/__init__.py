@@ -1,6 +1,10 @@
 """Turn several annotators' answers into one consensus, and learn whom to trust."""
 
 from crowd_consensus.classification import AEFN, DawidSkene, MajorityVote
+from crowd_consensus.classification.hierarchy import Hierarchy
+from crowd_consensus.classification.multiple import MultipleChoice
+from crowd_consensus.classification.numeric import Numeric
+from crowd_consensus.classification.ordinal import Ordinal
 from crowd_consensus.result import AnnotatorResult, AnnotatorStatus, Consensus, TaskStatus
 
 __all__ = [
@@ -9,6 +13,10 @@ __all__ = [
     "AnnotatorStatus",
     "Consensus",
     "DawidSkene",
+    "Hierarchy",
     "MajorityVote",
+    "MultipleChoice",
+    "Numeric",
+    "Ordinal",
     "TaskStatus",
 ]

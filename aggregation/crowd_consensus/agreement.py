@@ -23,6 +23,21 @@ def class_agreement(votes: Votes, label: Indices) -> Floats:
     return 1 - _disagreement_by_task(votes, label, _count_unequal_pairs)
 
 
+def pair_agreement(votes: Votes, similarity: Callable[[Indices, Indices], Floats]) -> Floats:
+    """(n_tasks,): the mean similarity between annotators; 1 where there is one.
+
+    `similarity` compares the answers at two equally long arrays of positions, pair by pair.
+    """
+    total, pairs = np.zeros((2, votes.n_tasks))
+    first, end = np.arange(len(votes.task)), votes.bounds[votes.task + 1]
+    for gap in range(1, np.diff(votes.bounds).max()):
+        first = first[first + gap < end[first]]
+        pair = first[votes.annotator[first] != votes.annotator[first + gap]]
+        np.add.at(total, votes.task[pair], similarity(pair, pair + gap))
+        np.add.at(pairs, votes.task[pair], 1.0)
+    return np.where(pairs > 0, total / np.maximum(pairs, 1), 1.0)
+
+
 def nominal_alpha(votes: Votes, label: Indices) -> float:
     """Alpha for classes without an order, given as non-negative codes."""
     return _alpha(votes, label, _count_unequal_pairs)
@@ -38,7 +53,7 @@ def ordinal_alpha(votes: Votes, value: NDArray[Any]) -> float:
 
 def interval_alpha(votes: Votes, value: NDArray[Any]) -> float:
     """Alpha for numbers, by squared differences."""
-    return _alpha(votes, value - np.median(value), _sum_squared_differences)
+    return _alpha(votes, (value - np.median(value)) / (np.ptp(value) or 1), _sum_squared_differences)
 
 
 def similarity_alpha(similarities: Iterable[Floats], expected_disagreement: float) -> float:
@@ -54,10 +69,14 @@ def similarity_alpha(similarities: Iterable[Floats], expected_disagreement: floa
 
 def agreement_alpha(agreement: Floats, overlap: NDArray[Any], expected_disagreement: float) -> float:
     """`similarity_alpha` from each task's mean similarity between annotators and its number of annotators."""
+    return _from_disagreement(1 - agreement, overlap, expected_disagreement)
+
+
+def _from_disagreement(observed: Floats, overlap: NDArray[Any], expected: float) -> float:
     paired = overlap > 1
-    if not paired.any() or not expected_disagreement > 0:
+    if not paired.any() or not expected > 0:
         return float("nan")
-    return float(1 - np.average(1 - agreement[paired], weights=overlap[paired]) / expected_disagreement)
+    return float(1 - np.average(observed[paired], weights=overlap[paired]) / expected)
 
 
 def _alpha(votes: Votes, value: NDArray[Any], pair_sums: _PairSums) -> float:
@@ -65,10 +84,7 @@ def _alpha(votes: Votes, value: NDArray[Any], pair_sums: _PairSums) -> float:
     if not len(paired) or paired.min() == paired.max():
         return float("nan")
     expected = pair_sums(np.zeros(len(paired), np.intp), paired)[0] / (len(paired) * (len(paired) - 1))
-    observed = np.average(
-        _disagreement_by_task(votes, value, pair_sums), weights=votes.overlap * (votes.overlap > 1)
-    )
-    return float(1 - observed / expected)
+    return _from_disagreement(_disagreement_by_task(votes, value, pair_sums), votes.overlap, expected)
 
 
 def _disagreement_by_task(votes: Votes, value: NDArray[Any], pair_sums: _PairSums) -> Floats:
