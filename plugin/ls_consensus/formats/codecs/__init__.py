@@ -10,6 +10,11 @@ from ls_consensus.formats.config import Control
 # imported only when a config needs it, so that a text project does not wait for the geometry libraries.
 _MODULES: dict[str | tuple[str, str], str] = {
     "choices": "choices",
+    "taxonomy": "choices",
+    "pairwise": "choices",
+    "rating": "numbers",
+    "number": "numbers",
+    "datetime": "dates",
     "ranker": "ranker",
     "textarea": "text",
     ("labels", "text"): "spans",
