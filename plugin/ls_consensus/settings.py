@@ -22,6 +22,10 @@ class Settings:
     home: Path = field(default_factory=lambda: user_state_path("ls-consensus"))
     timeout: float = 120.0
     """Seconds to wait for one reply from Label Studio."""
+    debounce: float = 5.0
+    """Seconds without an annotation event after which a project is synced."""
+    backend_url: str = "http://127.0.0.1:9090"
+    """Where Label Studio finds `serve`."""
     options: Mapping[str, str] = field(default_factory=dict)
     """Defaults for every project's options."""
 
@@ -35,7 +39,9 @@ class Settings:
             url=values.get("LABEL_STUDIO_URL", ""),
             api_key=values.get("LABEL_STUDIO_API_KEY", ""),
             home=Path(values.get(f"{PREFIX}HOME", defaults.home)).expanduser(),
-            timeout=_seconds(values.get(f"{PREFIX}TIMEOUT", str(defaults.timeout))),
+            timeout=_seconds(values, "TIMEOUT", defaults.timeout),
+            debounce=_seconds(values, "DEBOUNCE", defaults.debounce),
+            backend_url=values.get(f"{PREFIX}BACKEND_URL", defaults.backend_url),
             options={
                 name: values[PREFIX + name.upper()]
                 for name in Options.__struct_fields__
@@ -44,7 +50,8 @@ class Settings:
         )
 
 
-def _seconds(text: str) -> float:
+def _seconds(values: Mapping[str, str], name: str, default: float) -> float:
+    text = values.get(PREFIX + name, str(default))
     if not text.replace(".", "", 1).isdecimal() or float(text) == 0:
-        raise SettingError(f"{PREFIX}TIMEOUT cannot be {text!r}. Give a number of seconds above 0.")
+        raise SettingError(f"{PREFIX}{name} cannot be {text!r}. Give a number of seconds above 0.")
     return float(text)

@@ -5,7 +5,10 @@ from typing import Any
 import click
 
 from ls_consensus.cli.aggregate import aggregate
+from ls_consensus.cli.connect import check, connect, disconnect
 from ls_consensus.cli.demo import demo
+from ls_consensus.cli.projects import configure, status
+from ls_consensus.cli.serve import secrets, serve
 from ls_consensus.cli.sync import sync, unpublish
 from ls_consensus.errors import ConsensusError, SettingError
 
@@ -39,3 +42,10 @@ main.add_command(aggregate)
 main.add_command(demo)
 main.add_command(sync)
 main.add_command(unpublish)
+main.add_command(check)
+main.add_command(configure)
+main.add_command(connect)
+main.add_command(disconnect)
+main.add_command(secrets)
+main.add_command(serve)
+main.add_command(status)

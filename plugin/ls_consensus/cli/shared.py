@@ -1,7 +1,7 @@
 """What several commands share: the option flags and the progress display."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -36,6 +36,18 @@ def option_flags(*, without: tuple[str, ...] = (), stored: bool = False) -> Call
         return command
 
     return decorate
+
+
+def project_keys(*, required: bool = True) -> Callable[[Command], Command]:
+    """Project ids or names of groups. They arrive as `keys`."""
+    metavar = "PROJECT_ID..." if required else "[PROJECT_ID]..."
+    return click.argument("keys", metavar=metavar, nargs=-1, required=required)
+
+
+def echo_lines(lines: Iterable[str]) -> None:
+    """Titles come from users, and must not steer a terminal."""
+    for line in "\n".join(lines).split("\n"):
+        click.echo("".join(character if character.isprintable() else " " for character in line))
 
 
 def given(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,21 +4,20 @@ from typing import Any
 
 import click
 
-from ls_consensus.cli.shared import given, option_flags, shown_progress
+from ls_consensus.cli.shared import echo_lines, given, option_flags, project_keys, shown_progress
 from ls_consensus.errors import ConsensusError, SettingError
 from ls_consensus.settings import Settings
 
-_project_ids = click.argument(
-    "project_ids", metavar="PROJECT_ID...", type=click.IntRange(min=1), nargs=-1, required=True
-)
-
 
 @click.command()
-@_project_ids
+@project_keys()
 @click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
+@click.option("--full", is_flag=True, help="Read every task again, not only those that changed.")
 @option_flags()
-def sync(project_ids: tuple[int, ...], dry_run: bool, **flags: Any) -> None:
+def sync(keys: tuple[str, ...], dry_run: bool, full: bool, **flags: Any) -> None:
     """Pull annotations, aggregate them, and push the consensus and flags.
+
+    The name of a group can stand for an id.
 
     \b
     ls-consensus sync 12
@@ -26,10 +25,12 @@ def sync(project_ids: tuple[int, ...], dry_run: bool, **flags: Any) -> None:
     from ls_consensus.service.sync import sync_project
 
     settings, has_failed = Settings.load(), False
-    for project_id in project_ids:
+    for key in keys:
         try:
             with shown_progress() as progress:
-                summary = sync_project(settings, project_id, given(flags), dry_run=dry_run, progress=progress)
+                summary = sync_project(
+                    settings, key, given(flags), dry_run=dry_run, in_full=full, progress=progress
+                )
         except SettingError:
             raise
         except ConsensusError as error:
@@ -43,16 +44,14 @@ def sync(project_ids: tuple[int, ...], dry_run: bool, **flags: Any) -> None:
 
 
 @click.command()
-@_project_ids
-def unpublish(project_ids: tuple[int, ...]) -> None:
+@project_keys()
+def unpublish(keys: tuple[str, ...]) -> None:
     """Remove our predictions and tabs from projects, and nothing else.
 
     \b
     ls-consensus unpublish 12
     """
-    from ls_consensus.studio import publishing
-    from ls_consensus.studio.client import Client
+    from ls_consensus.service import sync
 
-    client = Client.from_settings(Settings.load())
-    for project_id in project_ids:
-        click.echo(publishing.unpublish(client, project_id))
+    for key in keys:
+        echo_lines(sync.unpublish(Settings.load(), key))

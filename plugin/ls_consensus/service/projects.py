@@ -57,6 +57,10 @@ class StoredProject:
     def is_group(self) -> bool:
         return not self.key.isdecimal()
 
+    @property
+    def label(self) -> str:
+        return f"{'group' if self.is_group else 'project'} {self.key}"
+
     def is_same_as(self, members: Mapping[int, int]) -> bool:
         """Whether these are the projects that we know, rather than others with their ids."""
         shared = self.members.keys() & members.keys()
@@ -79,7 +83,7 @@ def find(store: Store, key: str | int) -> StoredProject | None:
     """The project with this id or name. The id of a member finds its group."""
     rows = store.query(
         "SELECT projects.* FROM projects, json_each(members) AS member "
-        "WHERE is_current AND ?1 IN (projects.key, member.key) ORDER BY projects.key = member.key LIMIT 1",
+        "WHERE is_current AND ? IN (projects.key, member.key) ORDER BY projects.key = member.key LIMIT 1",
         str(key),
     )
     return StoredProject.from_row(rows[0]) if rows else None
@@ -123,9 +127,10 @@ def set_aside(store: Store, project: StoredProject) -> None:
 def set_connected(store: Store, project: StoredProject, *, is_connected: bool = True) -> None:
     store.query(
         "UPDATE projects SET is_connected = ?, schedule = '', scheduled_at = NULL "
-        "WHERE serial = ? AND is_connected != ?1",
+        "WHERE serial = ? AND is_connected != ?",
         is_connected,
         project.serial,
+        is_connected,
     )
 
 
@@ -146,10 +151,16 @@ def next_scheduled(project: StoredProject, current: str) -> float | None:
     return project.scheduled_at if project.schedule == current else schedule.next_time(current, time.time())
 
 
+def set_scheduled(store: Store, project: StoredProject, current: str, at: float | None) -> None:
+    store.query(
+        "UPDATE projects SET schedule = ?, scheduled_at = ? WHERE serial = ?", current, at, project.serial
+    )
+
+
 def _check_group(store: Store, name: str, members: Mapping[int, int]) -> None:
     if not _GROUP_NAME.fullmatch(name):
         raise SettingError(
-            f"A group cannot be called {name!r}. Start with a letter, and use up to 64 letters, digits, - and _."
+            f"A group cannot be called {name!r}. Use up to 64 letters, digits, - and _, a letter first."
         )
     for member in members:
         other = find(store, member)

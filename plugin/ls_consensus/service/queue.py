@@ -1,5 +1,6 @@
 """The one queue that every trigger feeds. It is in the store, so it is shared and survives a restart."""
 
+import sqlite3
 import time
 from enum import StrEnum
 
@@ -13,7 +14,6 @@ class Trigger(StrEnum):
     COMMAND = "command line"
     RUN_NOW = "Run now"
     DECISION = "decision"
-    CONNECTED = "connected"
     OPTIONS = "changed options"
     START_TRAINING = "Start Training"
     RETRIEVE = "Retrieve Predictions"
@@ -40,6 +40,20 @@ def request_run(
         now + quiet,
         now + max(quiet, at_most),
     )
+
+
+def take(database: sqlite3.Connection, project: StoredProject) -> Trigger | None:
+    """Empty the project's place in the queue, before a run reads anything. Returns what was in it."""
+    rows = database.execute(
+        "DELETE FROM queue WHERE project = ? RETURNING trigger", (project.serial,)
+    ).fetchall()
+    return Trigger(rows[0]["trigger"]) if rows else None
+
+
+def due(store: Store) -> list[int]:
+    """The serials of the projects whose run may start, the one that has waited longest first."""
+    rows = store.query("SELECT project FROM queue WHERE due_at <= ? ORDER BY due_at", time.time())
+    return [row["project"] for row in rows]
 
 
 def due_at(store: Store, project: StoredProject) -> float | None:

@@ -6,14 +6,13 @@ from typing import Self
 
 from ls_consensus.service.store import Store
 
-BACKEND_USER = "consensus"
 _RANDOM_BYTES = 16
 
 
 @dataclass(frozen=True, repr=False)
 class Secrets:
     backend_password: str
-    """Label Studio holds it, with the user name `BACKEND_USER`."""
+    """Label Studio holds it, with the user name "consensus"."""
     webhook_token: str
     """Every member of Label Studio can read a webhook's headers, so this opens nothing else."""
     reviewer_password: str

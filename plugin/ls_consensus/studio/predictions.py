@@ -12,6 +12,7 @@ from ls_consensus.studio.client import Client, RefusedError, UnansweredError
 from ls_consensus.studio.plan import Plan
 from ls_consensus.studio.reading import ProjectInfo, read_info, read_predictions, read_task_ids
 
+WRITING = "Writing predictions"
 # A bulk import recounts every task of the project, which takes as long as about this many single writes.
 _BULK_FROM = 20
 _BULK_ROWS = 10_000
@@ -46,8 +47,8 @@ class PredictionWriter:
             except _UnansweredPostError as unanswered:
                 self._wait_for(unanswered.tasks)
                 is_complete, was_resent = False, True
-            # After a resend, look once more: the first request may have landed late.
-            if is_complete and not was_resent:
+            # A request that was resent, or that a killed run left behind, may have landed beside ours.
+            if is_complete and not was_resent and not plan.create:
                 return self._failed
             held = read_predictions(self._client, self._project_id)
             if not (plan := Plan.between(wanted, held, {*leave, *self._failed, *self.deleted})):
@@ -65,11 +66,11 @@ class PredictionWriter:
             writes += [("POST", each) for each in plan.create]
         is_complete = True
         for done, (method, prediction) in enumerate(writes):
-            self._progress("Writing predictions", done, len(plan))
+            self._progress(WRITING, done, len(plan))
             is_complete &= self._write(method, prediction)
         done = len(writes)
         for batch in _batches(plan.create if in_bulk else []):
-            self._progress("Writing predictions", done, len(plan))
+            self._progress(WRITING, done, len(plan))
             is_complete &= self._import(batch)
             done += len(batch)
         return is_complete

@@ -44,11 +44,13 @@ def publish(
     tasks = [task for task in answered if task.annotators >= options.min_annotators]
     markers = {task.id: _markers(task, named) for task in tasks}
     wanted = {task.id: _marked(task.prediction(), markers[task.id]) for task in tasks}
-    unreadable = {task.id for task in outcome.tasks if task.is_unreadable}
+    # A consensus is withdrawn only on the evidence of its task, never because the task was not read.
+    read = {task.id for task in outcome.tasks if not task.is_unreadable}
+    unread = {each.task for each in held if each.task is not None} - read
 
-    plan = Plan.between(wanted, held, unreadable)
+    plan = Plan.between(wanted, held, unread)
     writer = PredictionWriter(client, info.id, progress)
-    failed = {} if dry_run else writer.converge(wanted, plan, unreadable)
+    failed = {} if dry_run else writer.converge(wanted, plan, unread)
     failures = LeftOut()
     for task_id, reason in failed.items():
         failures.add(f"a prediction: {reason}", task_id)

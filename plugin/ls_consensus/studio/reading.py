@@ -12,12 +12,12 @@ from ls_consensus.formats.config import parse_config
 from ls_consensus.formats.project import Project
 from ls_consensus.formats.tasks import AnnotatorId, Json, Prediction, Task, TaskId, User, decode_task
 from ls_consensus.progress import Progress, silent
-from ls_consensus.studio.client import Client, RefusedError
+from ls_consensus.studio.client import Client, RefusedError, UnansweredError
 
 _PAGE_SIZE = 1000
 # `include` filters the fields of each annotation too, so theirs are listed beside the task's.
 TASK_FIELDS = (
-    "id,data,updated_at,annotations,"
+    "id,data,created_at,updated_at,annotations,"
     "result,completed_by,was_cancelled,ground_truth,lead_time,parent_annotation,parent_prediction"
 )
 
@@ -32,8 +32,10 @@ class ProjectInfo(Struct):
     maximum_annotations: int = 1
 
 
-class _Page(Struct):
+class Page(Struct):
     total: int
+    """With `total_annotations`, a count over all that the filters match."""
+    total_annotations: int
     tasks: list[Raw]
 
 
@@ -94,23 +96,41 @@ def read_raw_tasks(
     last_id = done = 0
     while True:
         after = task_filter("id", "greater", "Number", last_id)
-        query = {"filters": {"conjunction": "and", "items": [after, *filters]}, "ordering": ["tasks:id"]}
-        page = client.get(
-            "/api/tasks/",
-            _Page,
-            project=project_id,
-            page_size=_PAGE_SIZE,
-            query=msgspec.json.encode(query).decode(),
-            fields="all" if "annotations" in fields.split(",") else "task_only",
-            include=fields,
-            resolve_uri="false",
-        )
+        page = read_page(client, project_id, fields, [after, *filters])
         progress("Reading tasks", done + len(page.tasks), done + page.total)
         yield from page.tasks
         # The server may cap the page size, so a short page does not mean the end.
-        if len(page.tasks) >= page.total or not page.tasks:
+        if len(page.tasks) >= page.total:
             return
+        if not page.tasks:
+            raise UnansweredError(
+                f"Label Studio counted {page.total:,} more tasks and sent none of them. Try again."
+            )
         last_id, done = _id_of(page.tasks[-1]), done + len(page.tasks)
+
+
+def read_page(
+    client: Client,
+    project_id: int,
+    fields: str,
+    filters: Sequence[Json] = (),
+    *,
+    order: str = "id",
+    size: int = _PAGE_SIZE,
+) -> Page:
+    query = {"filters": {"conjunction": "and", "items": filters}, "ordering": [f"tasks:{order}"]}
+    return client.get(
+        "/api/tasks/",
+        Page,
+        project=project_id,
+        page_size=size,
+        query=msgspec.json.encode(query).decode(),
+        fields="all" if "annotations" in fields.split(",") else "task_only",
+        include=fields,
+        resolve_uri="false",
+        # Spares the Data Manager's computed columns, and keeps the listing from calling a model's /predict.
+        review="true",
+    )
 
 
 def read_predictions(client: Client, project_id: int) -> list[Prediction]:

@@ -35,6 +35,7 @@ CREATE TABLE runs (
     trigger TEXT NOT NULL,
     started_at REAL NOT NULL,
     finished_at REAL,
+    reported_at REAL NOT NULL,
     stage TEXT NOT NULL DEFAULT 'Starting',
     done INTEGER NOT NULL DEFAULT 0,
     total INTEGER,
@@ -42,3 +43,14 @@ CREATE TABLE runs (
     error TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX runs_by_project ON runs (project, id);
+CREATE INDEX unfinished_runs ON runs (project) WHERE finished_at IS NULL;
+
+CREATE TABLE decisions (
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    about TEXT NOT NULL CHECK (about IN ('annotator', 'task')),
+    subject TEXT NOT NULL,
+    made_at REAL NOT NULL,
+    decision TEXT NOT NULL,
+    PRIMARY KEY (project, about, subject)
+);
+CREATE INDEX decisions_by_time ON decisions (project, about, made_at);
