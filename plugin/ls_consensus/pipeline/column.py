@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import compress
+from pathlib import Path
 from typing import Generic
 
 from msgspec import Struct, structs
@@ -16,7 +17,7 @@ from crowd_consensus.result import Answer, Support
 from crowd_consensus.votes import Votes
 from ls_consensus.formats.codecs.base import Codec, StructuredCodec
 from ls_consensus.formats.config import LabelingConfig
-from ls_consensus.formats.tasks import CONSENSUS_ID_PREFIX, AnnotatorId, Result, TaskId
+from ls_consensus.formats.tasks import CONSENSUS_ID_PREFIX, AnnotatorId, Json, Result, TaskId
 from ls_consensus.options import Options
 from ls_consensus.pipeline.decisions import Decisions
 from ls_consensus.pipeline.features import find_features
@@ -34,9 +35,10 @@ class Context:
     config: LabelingConfig
     options: Options
     decisions: Decisions
-    tasks: dict[TaskId, TaskOutcome]
-    left_out: LeftOut
-    notes: list[str]
+    memory: Path | None
+    tasks: dict[TaskId, TaskOutcome] = field(default_factory=dict)
+    left_out: LeftOut = field(default_factory=LeftOut)
+    notes: list[str] = field(default_factory=list)
 
 
 class Settled(Struct, Generic[Answer], gc=False):
@@ -122,8 +124,7 @@ class Column(ABC, Generic[Answer]):
         sizes = Counter(groups.values())
         return [1 / sizes[groups[row]] if row in groups else 1.0 for row in range(len(self.questions))]
 
-    def _features(self) -> Features | None:
-        data = {each: self.context.tasks[task_of(each)].data for each in dict.fromkeys(self.questions)}
+    def _features(self, data: Mapping[Question, Json]) -> Features | None:
         if isinstance(self.codec, StructuredCodec):
             texts = {each: text for each, fields in data.items() if (text := self.codec.text(fields))}
             return texts or None
@@ -133,9 +134,13 @@ class Column(ABC, Generic[Answer]):
         return find_features(self.context.config, data, self.context.options.features) or None
 
     def _fit(self) -> Iterator[Settled[Answer]]:
-        options, features, evidence = self.context.options, self._features(), self._evidence()
+        data = {each: self.context.tasks[task_of(each)].data for each in dict.fromkeys(self.questions)}
+        options, features, evidence = self.context.options, self._features(data), self._evidence()
         rows = (self.questions, self.annotator, self.answers)
+        self.codec.see_tasks(data)
         aggregator = self.codec.aggregator(options)
+        if isinstance(self.codec, StructuredCodec):
+            aggregator.set_params(memory=self.context.memory)
         consensus = aggregator.fit(*rows, features, gold=self.gold, sample_weight=evidence).result_
         accuracy = gold_accuracy(
             aggregator,

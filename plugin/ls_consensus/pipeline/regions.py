@@ -22,13 +22,18 @@ class Source(Struct, Generic[Geometry], gc=False):
     """A region of one annotation. Results that share an id are one region."""
 
     vote: Vote
-    id: str | int | None
     region: Region[Geometry]
+    result: Result
+    tool: RegionCodec[Geometry]
     results: dict[str, Result]
-    """By control name."""
+    """What other controls say about it, by their names."""
     is_gold: bool = False
     is_accepted: bool = False
     weight: float = 1.0
+
+    @property
+    def id(self) -> str | int | None:
+        return self.result.id
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -52,6 +57,8 @@ class RegionColumn(Column[Regions[Geometry]]):
         """`labellers` are the separate Labels controls that can label these regions."""
         super().__init__(codec, context)
         self.merged: list[MergedRegion] = []
+        self.tools = [codec]
+        """The codecs of all controls that draw these regions, such as a brush and a magic wand."""
         self._labellers = labellers
         self._attached = [
             control.name
@@ -82,8 +89,8 @@ class RegionColumn(Column[Regions[Geometry]]):
 
     def _decode(self, vote: Vote, task: Task) -> list[Source[Geometry]] | None:
         """The regions that this annotation drew, or None if it gives no answer."""
-        results = vote.results.get(self.control.name, ())
-        if not results:
+        drawn = [(tool, result) for tool in self.tools for result in vote.results.get(tool.control.name, ())]
+        if not drawn:
             everything = (result for each in vote.results.values() for result in each)
             return [] if not self.control.conditions or is_asked(self.control, everything) else None
         attached: dict[str | int | None, dict[str, Result]] = {}
@@ -91,24 +98,23 @@ class RegionColumn(Column[Regions[Geometry]]):
             for result in vote.results.get(name, ()):
                 attached.setdefault(result.id, {})[name] = result
         sources = []
-        for result in results:
-            together = {self.control.name: result, **attached.get(result.id, {})}
+        for tool, result in drawn:
+            others = attached.get(result.id, {})
             try:
-                region = Region(
-                    self.codec.decode(result, task.data), self._labels(together), self.codec.item(result)
-                )
+                labels = self._labels(tool.decode_labels(result), others)
+                region = Region(self.codec.decode(result, task.data), labels, tool.item(result))
             except ValueError as error:
                 self.context.left_out.add(f'a region of "{self.control.name}": {error}', task.id)
             else:
-                sources.append(Source(vote, result.id, region, together))
+                sources.append(Source(vote, region, result, tool, others))
         # If nothing could be read, the annotator has still not said "nothing here".
         return sources or None
 
-    def _labels(self, together: dict[str, Result]) -> tuple[str, ...]:
-        labels = set(self.codec.decode_labels(together[self.control.name]))
+    def _labels(self, own: list[str], others: dict[str, Result]) -> tuple[str, ...]:
+        labels = set(own)
         for control in self._labellers:
-            if control.name in together:
-                labels |= together[control.name].picked()
+            if control.name in others:
+                labels |= others[control.name].picked()
         return tuple(sorted(labels))
 
     def _prepare(self) -> str | None:
@@ -152,11 +158,11 @@ class RegionColumn(Column[Regions[Geometry]]):
     def _frame(
         self, position: int, region: Region[Geometry], models: Sequence[Source[Geometry]], task: TaskOutcome
     ) -> Result:
-        drawn = [Drawn(source.region.geometry, source.results[self.control.name]) for source in models]
+        drawn = [Drawn(source.region.geometry, source.result) for source in models]
         like = drawn[0].result
         return Result(
             id=f"{self._id_prefix}-{position}",
-            from_name=self.control.name,
+            from_name=like.from_name,
             to_name=self.codec.to_name,
             type=like.type or self.control.tag,
             value=self.codec.encode(region.geometry, drawn, task.data),
@@ -180,11 +186,9 @@ class RegionColumn(Column[Regions[Geometry]]):
                 own = [label for label in own if label not in picked]
                 value = {**frame.value, control.tag: theirs}
                 results.append(structs.replace(frame, from_name=control.name, type=control.tag, value=value))
-        if own or self.codec.labels_key == frame.type:
-            frame = structs.replace(
-                frame, value={**frame.value, self.codec.labels_key: self.codec.encode_labels(own)}
-            )
-        return [structs.replace(frame), *results]
+        tool = models[0].tool
+        labelled = {tool.labels_key: tool.encode_labels(own)} if own or tool.labels_key == frame.type else {}
+        return [structs.replace(frame, value={**frame.value, **labelled}), *results]
 
 
 def _answer(sources: Sequence[Source[Geometry]]) -> Regions[Geometry]:

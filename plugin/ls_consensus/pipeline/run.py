@@ -1,6 +1,7 @@
 """One run of the pipeline over a project."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,12 +36,14 @@ def aggregate(
     progress: Progress = silent,
     *,
     keep_votes: bool = False,
+    memory: Path | None = None,
 ) -> Outcome:
     """Find the consensus of every task, and the skill of every annotator on every control.
 
-    `keep_votes` also keeps who said what on each task, which the review pages show.
+    `keep_votes` also keeps who said what on each task, which the review pages show. `memory` is a folder
+    that keeps costly similarities from run to run.
     """
-    context = Context(project.config, options or Options(), decisions or Decisions(), {}, LeftOut(), [])
+    context = Context(project.config, options or Options(), decisions or Decisions(), memory)
     columns = _columns(context)
     reviewed = _read(project, columns, context, progress, keep_votes=keep_votes)
 
@@ -75,11 +78,15 @@ def _columns(context: Context) -> list[Column[Any]]:
         if control.tag == "labels" and not codecs[control.name] and control.to_name in drawn_on
     ]
     columns: list[Column[Any]] = []
+    families: dict[tuple[str | None, str], RegionColumn[Any]] = {}
     for control in in_asking_order(context.config.controls):
         codec = codecs[control.name]
-        if isinstance(codec, RegionCodec):
+        if isinstance(codec, RegionCodec) and codec.family and (codec.family, control.to_name) in families:
+            families[codec.family, control.to_name].tools.append(codec)
+        elif isinstance(codec, RegionCodec):
             own = [each for each in labellers if each.to_name == control.to_name]
-            columns.append(RegionColumn(codec, context, own))
+            families[codec.family, control.to_name] = column = RegionColumn(codec, context, own)
+            columns.append(column)
         elif isinstance(codec, ValueCodec):
             columns.append(ValueColumn(codec, context))
         elif control not in labellers:

@@ -191,7 +191,7 @@ def _checked_url(url: str) -> str:
         is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         is_valid = False
-    if not is_valid or parts.username or parts.query:
+    if not is_valid or parts.username:
         raise SettingError(f"LABEL_STUDIO_URL must be a plain address with http or https, {example}.")
     # People paste the address of the page that they are on.
     return f"{parts.scheme}://{parts.netloc}{parts.path.split('/projects')[0].rstrip('/')}"

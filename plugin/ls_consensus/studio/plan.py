@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import repeat
 from math import isclose
 from typing import Any, Self
 
@@ -12,6 +13,11 @@ from ls_consensus.formats.tasks import CONSENSUS_VERSION, Prediction, Result, Ta
 
 SCORE_TOLERANCE = 0.05
 """Each update costs a request, so a score that moved by less is no change."""
+_SHAPE_KEYS = {"x", "y", "width", "height", "radiusX", "radiusY", "points", "rotation"}
+_SHAPE_TOLERANCE = 0.05
+"""In percent of the image, or degrees: under one pixel in 2,000."""
+_RANGE_TOLERANCE = 0.005
+"""As a share of a time range's length."""
 
 
 @dataclass
@@ -62,7 +68,11 @@ def _is_same_result(wanted: Result, held: Result) -> bool:
     return (
         _is_near(wanted.score, held.score)
         and _without_wording(wanted.meta) == _without_wording(held.meta)
-        and _is_same_value(wanted.value, held.value)
+        and wanted.value.keys() == held.value.keys()
+        and all(
+            _is_same_value(value, held.value[key], _tolerance(key, wanted))
+            for key, value in wanted.value.items()
+        )
         and structs.replace(wanted, score=held.score, meta=held.meta, value=held.value) == held
     )
 
@@ -73,15 +83,31 @@ def _is_near(wanted: float | None, held: float | None) -> bool:
     )
 
 
-def _is_same_value(wanted: Any, held: Any) -> bool:
+def _tolerance(key: str, result: Result) -> float:
+    """Merged geometry shifts a little with every new annotation. A shift that nobody can see is no change."""
+    if key in _SHAPE_KEYS:
+        return _SHAPE_TOLERANCE
+    start, end = result.value.get("start"), result.value.get("end")
+    is_time = key in ("start", "end") and isinstance(start, float) and isinstance(end, float)
+    return _RANGE_TOLERANCE * abs(result.value["end"] - result.value["start"]) if is_time else 0.0
+
+
+def _is_same_value(wanted: Any, held: Any, tolerance: float) -> bool:
     """Equal as JSON, where a tuple is a list and the last digits of a float depend on the database."""
     if wanted == held:
         return True
     if isinstance(wanted, dict) and isinstance(held, dict):
-        return wanted.keys() == held.keys() and all(_is_same_value(wanted[key], held[key]) for key in wanted)
+        return wanted.keys() == held.keys() and all(
+            _is_same_value(wanted[key], held[key], tolerance) for key in wanted
+        )
     if isinstance(wanted, list | tuple) and isinstance(held, list):
-        return len(wanted) == len(held) and all(map(_is_same_value, wanted, held))
-    return isinstance(wanted, float) and isinstance(held, float) and isclose(wanted, held)
+        return len(wanted) == len(held) and all(map(_is_same_value, wanted, held, repeat(tolerance)))
+    are_numbers = isinstance(wanted, int | float) and isinstance(held, int | float)
+    return (
+        are_numbers
+        and float in (type(wanted), type(held))
+        and isclose(wanted, held, rel_tol=1e-15, abs_tol=tolerance)
+    )
 
 
 def _without_wording(meta: Any) -> Any:

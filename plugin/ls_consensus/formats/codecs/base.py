@@ -1,7 +1,7 @@
 """A codec turns one control's results into typed answers and back, and names the method that suits them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic
 
 from crowd_consensus import classification, structured
@@ -23,6 +23,9 @@ class Codec(ABC, Generic[Answer]):
         self.control = control
         self.to_name = control.to_name
         """The `to_name` of this control's results."""
+
+    def see_tasks(self, data: Mapping[Any, Json]) -> None:
+        """Called before `aggregator` with the task data of each question, for options that tasks bring."""
 
     @abstractmethod
     def aggregator(self, options: Options) -> Aggregator[Answer]: ...

@@ -53,6 +53,8 @@ class _Masks(ImageCodec[Bitmap]):
 
 
 class Brushes(_Masks):
+    family = "brush"
+
     def stated_size(self, result: Result) -> Size:
         if not (result.original_width and result.original_height):
             raise ValueError("the mask has no original_width and original_height")

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Generic, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple
 
 import msgspec
 
@@ -20,6 +20,9 @@ class Drawn(NamedTuple, Generic[Geometry]):
 
 
 class RegionCodec(StructuredCodec[Regions[Geometry]]):
+    family: ClassVar[str | None] = None
+    """Controls of one family on one object are different tools for the same regions, and share a vote."""
+
     @abstractmethod
     def decode(self, result: Result, data: Json) -> Geometry:
         """The geometry in a result on the task with this data."""
