@@ -23,7 +23,12 @@ labels, scores = model.labels_.to_dict(), model.probas_.max(axis=1).to_dict()
 
 
 def prediction(task_id: int) -> dict[str, object]:
-    result = {"from_name": "label", "to_name": "item", "type": "choices", "value": {"choices": [labels[task_id]]}}
+    result = {
+        "from_name": "label",
+        "to_name": "item",
+        "type": "choices",
+        "value": {"choices": [labels[task_id]]},
+    }
     return {"model_version": "consensus", "score": scores[task_id], "result": [result]}
 
 
