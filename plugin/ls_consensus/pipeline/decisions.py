@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from crowd_consensus import AnnotatorResult, AnnotatorStatus
+from ls_consensus.formats.config import LabelingConfig
 from ls_consensus.formats.tasks import AnnotatorId, Result, TaskId
 
 # A dismissed flag may return once the annotator has given this many times as many answers.
@@ -30,6 +31,13 @@ class TaskDecision:
     result: list[Result]
     accepted: bool
     """True if it is our own consensus, which cannot then serve to measure our accuracy."""
+
+    def fits(self, config: LabelingConfig) -> bool:
+        """False once one of its labels has left the config."""
+        closed = {control.name: control.labels for control in config.controls if control.lists_all_labels}
+        return all(
+            each.picked() <= set(closed[each.from_name]) for each in self.result if each.from_name in closed
+        )
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ class VoteRules:
 
     def __init__(self, project: Project, options: Options, decisions: Decisions, left_out: LeftOut) -> None:
         self._users = project.users
-        self._controls = {control.name: control for control in project.config.controls}
+        self._config = project.config
         self._options = options
         self._settled = decisions.tasks
         self._excluded = decisions.ruled(Ruling.EXCLUDED)
@@ -159,12 +159,9 @@ class VoteRules:
         ]
 
     def _still_fits(self, decision: TaskDecision, task: Task) -> bool:
-        for result in decision.result:
-            control = self._controls.get(result.from_name)
-            if control and control.lists_all_labels and not result.picked() <= set(control.labels):
-                self._left_out.add("a decision whose label has left the config", task.id)
-                return False
-        return True
+        if not (fits := decision.fits(self._config)):
+            self._left_out.add("a decision whose label has left the config", task.id)
+        return fits
 
 
 def by_control(results: list[Result] | None) -> ByControl:
