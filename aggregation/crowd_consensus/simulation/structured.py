@@ -9,8 +9,9 @@ import numpy as np
 from crowd_consensus.result import Answer
 from crowd_consensus.structured.kind import Kind
 
-CARELESSNESS = (0.1, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.9)
-"""By annotator, from 0 for no mistakes to 1 for hardly better than guessing."""
+CARELESSNESS = (0.25, 0.1, 0.4, 0.15, 0.9, 0.2, 0.1, 0.3)
+"""By annotator, from 0 for no mistakes to 1 for hardly better than guessing. It is in no order,
+because ties go to the first annotator."""
 
 
 @dataclass(frozen=True)

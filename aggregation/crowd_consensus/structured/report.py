@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from crowd_consensus.agreement import agreement_alpha
-from crowd_consensus.arrays import Floats, Indices
+from crowd_consensus.arrays import Floats
 from crowd_consensus.flags import GUIDELINES_WARNING, judge_annotators
 from crowd_consensus.result import AnnotatorResult, AnnotatorStatus, Answer, Consensus, Support
 from crowd_consensus.structured.crowd import Crowd
@@ -138,12 +138,15 @@ def _supports(
             found[task] = supports
     if all(supports is None for supports in found):
         return None
+    input_rows = crowd.votes.row.tolist()
     return [
-        [_in_input_rows(support, crowd.votes.row[rows], task in crowd.gold) for support in supports or ()]
+        _in_input_rows(supports or (), input_rows[rows], task in crowd.gold)
         for task, (supports, rows) in enumerate(zip(found, crowd.slices, strict=True))
     ]
 
 
-def _in_input_rows(support: Support, rows: Indices, is_gold: bool) -> Support:
-    drawn = tuple((int(rows[answer]), position) for answer, position in support.drawn)
-    return Support(1.0 if is_gold else support.confidence, drawn)
+def _in_input_rows(supports: Sequence[Support], rows: Sequence[int], is_gold: bool) -> list[Support]:
+    return [
+        Support(1.0 if is_gold else confidence, tuple([(rows[answer], place) for answer, place in drawn]))
+        for confidence, drawn in supports
+    ]
