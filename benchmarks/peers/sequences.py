@@ -16,7 +16,7 @@ OUTSIDE = "O"
 
 
 def tag_table(tasks: Tasks) -> pd.DataFrame:
-    """One row for each token in each annotation, labelled with its BIO tag. Tokens are numbered throughout."""
+    """One row for each token in each annotation, with its BIO tag. Tokens are numbered throughout."""
     rows, offset = [], 0
     for task in tasks:
         tokens = _tokens(task)

@@ -29,15 +29,25 @@ def distinct(*columns: Indices) -> tuple[Indices, Indices]:
     return order[is_new], number
 
 
+def paired(first: Indices, second: Indices) -> Indices:
+    """Small numbers that are equal where both of two arrays of numbers are."""
+    pair = first * (second.max(initial=0) + 1) + second
+    return pair if pair.max(initial=0) < len(pair) else np.unique(pair, return_inverse=True)[1]
+
+
 def sum_by(group: Indices, values: Floats, n_groups: int = 0) -> Floats:
+    """Sum (n,) or (n, k) values within each group."""
+    if values.ndim > 1:
+        return np.array([np.bincount(group, column, n_groups) for column in values.T], float).T
     return np.bincount(group, values, n_groups).astype(float, copy=False)
 
 
 def best_of_each(group: Indices, score: Floats) -> Indices:
-    """The position of the highest score in each run of equal groups. The first wins a tie."""
+    """The position of the highest score in each group that occurs, in order. The first wins a tie."""
+    order = np.argsort(group, kind="stable")
+    group, score = group[order], score[order].round(9)
     starts = np.flatnonzero(np.diff(group, prepend=-1))
-    score = score.round(9)
     best = np.flatnonzero(
         score == np.repeat(np.maximum.reduceat(score, starts), np.diff(starts, append=len(group)))
     )
-    return best[np.flatnonzero(np.diff(group[best], prepend=-1))]
+    return order[best[np.flatnonzero(np.diff(group[best], prepend=-1))]]

@@ -86,10 +86,18 @@ class Candidates:
         return np.clip(to_first + to_second, 0, np.maximum(1 - self.vote, 0))
 
     @cached_property
-    def is_unanimous(self) -> Mask:
-        n_answers = np.diff(self.marks.answer_starts)
-        is_unanimous: Mask = np.bincount(self.draws.candidate) == n_answers[self.task]
-        return is_unanimous
+    def n_answers(self) -> Indices:
+        """(n,) on its task."""
+        return np.diff(self.marks.answer_starts)[self.task]
+
+    @cached_property
+    def n_drawn(self) -> Indices:
+        return np.bincount(self.draws.candidate)
+
+    @cached_property
+    def has_majority(self) -> Mask:
+        """(n,) both by weight and by heads."""
+        return (self.vote > 0.5) & (2 * self.n_drawn > self.n_answers)
 
     @cached_property
     def overlaps(self) -> Overlaps:

@@ -11,18 +11,13 @@ from crowd_consensus.structured.kind import Panel, Region, Regions
 from crowd_consensus.structured.spans.candidates import Candidates
 from crowd_consensus.structured.spans.labels import Labelling, vote_labels
 from crowd_consensus.structured.spans.span import Span
+from crowd_consensus.structured.spans.votes import vote_log_odds
 from crowd_consensus.structured.spans.wording import Wording, sigmoid
 
 ROUNDS = 3
 """Of learning from the wording. More let it confirm its own guesses."""
-PRIOR_SPANS = 5.0
-"""Each annotator starts with this many spans that are confirmed as often as the crowd's."""
-NEAR_CREDIT = 0.25
-"""What a vote for an overlapping span is worth, so that disputed boundaries do not lose the region."""
 NESTED_ABOVE = 1 / 3
 """Overlapping spans are both kept if this share of those who drew the rarer one drew the other too."""
-BAR = 0.4
-"""Times the vote that a drawn span usually gets. Annotators overlook far more spans than they invent."""
 
 
 def fuse_spans(panels: Sequence[Panel[Regions[Span]]]) -> list[dict[Region[Span], float]]:
@@ -32,7 +27,7 @@ def fuse_spans(panels: Sequence[Panel[Regions[Span]]]) -> list[dict[Region[Span]
         return fused
     candidates = Candidates.of(panels)
     wording = Wording.of(candidates, [panel.text or "" for panel in panels])
-    votes = _vote_log_odds(candidates, np.array([panel.evidence.sum() for panel in panels]))
+    votes = vote_log_odds(candidates, np.array([panel.evidence.sum() for panel in panels]))
     belief = sigmoid(votes)
     for _ in range(ROUNDS):
         belief = sigmoid(votes + wording.log_odds(belief))
@@ -46,47 +41,6 @@ def fuse_spans(panels: Sequence[Panel[Regions[Span]]]) -> list[dict[Region[Span]
                 confidence[kept]
             )
     return fused
-
-
-def _vote_log_odds(candidates: Candidates, task_evidence: Floats) -> Floats:
-    """(n,) positive for the candidates that the votes alone would keep.
-
-    The bar is high in a crowd that agrees, where a lone span is a slip, and low in one that does not.
-    The more answers a task has, the more its votes count against the wording.
-    """
-    support = candidates.total(candidates.draws.weight * _reliability(candidates))
-    vote = support / (support + np.maximum(1 - candidates.vote, 0))
-    vote += NEAR_CREDIT * candidates.near_vote
-    weight = vote * _is_compared(candidates)
-    usual = max((weight @ vote + PRIOR_SPANS) / (weight.sum() + PRIOR_SPANS), 0.5)
-    log_odds: Floats = np.sqrt(task_evidence[candidates.task]) * np.log(vote / (BAR * usual))
-    return log_odds
-
-
-def _reliability(candidates: Candidates) -> Floats:
-    """(n_draws,) how much of the text that its annotator marks colleagues mark too, relative to the crowd.
-
-    This exposes those who mark whole paragraphs even where they have a single colleague.
-    """
-    candidate, _, annotator, weight, _ = candidates.draws
-    colleagues = (candidates.vote + candidates.near_vote)[candidate] - weight
-    confirmed = np.clip(colleagues / np.maximum(1 - weight, 1e-9), 0, 1)
-    size = (
-        _is_compared(candidates)[candidate]
-        * candidates.length[candidate]
-        / candidates.length[candidate].mean()
-    )
-    usual = (confirmed @ size + 1) / (size.sum() + 1)
-    own = (np.bincount(annotator, confirmed * size) + PRIOR_SPANS * usual) / (
-        np.bincount(annotator, size) + PRIOR_SPANS
-    )
-    reliability: Floats = own[annotator] / usual
-    return reliability
-
-
-def _is_compared(candidates: Candidates) -> Mask:
-    is_compared: Mask = np.diff(candidates.marks.answer_starts)[candidates.task] > 1
-    return is_compared
 
 
 def _are_rivals(candidates: Candidates, labelling: Labelling) -> Mask:
@@ -107,8 +61,8 @@ def _are_rivals(candidates: Candidates, labelling: Labelling) -> Mask:
 
 
 def _settle(candidates: Candidates, belief: Floats, are_rivals: Mask) -> list[int]:
-    """The believed candidates, taken strongest first unless a rival is taken. What all drew always stays."""
-    strength = belief.round(9) + candidates.is_unanimous
+    """The believed candidates, strongest first unless a rival is taken. No wording overrules a majority."""
+    strength = belief.round(9) + candidates.has_majority
     is_believed = strength > 0.5
     first, second = candidates.overlaps[:2]
     contested = are_rivals & is_believed[first] & is_believed[second]

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
-from crowd_consensus.structured.groups import distinct, sum_by
+from crowd_consensus.structured.groups import distinct, paired, sum_by
 from crowd_consensus.structured.marks import expand
 from crowd_consensus.structured.spans.candidates import Candidates
 from crowd_consensus.structured.spans.wording import Trait, Wording
@@ -81,7 +81,7 @@ class _Ballots:
         draw, label = draw[once], label[once]
         candidate = candidates.draws.candidate[draw]
         common = np.argsort(-np.bincount(label), kind="stable")[:COMMON_LABELS]
-        doubtful = np.unique(candidate[~candidates.is_unanimous[candidate]])
+        doubtful = np.unique(candidate[(candidates.n_drawn < candidates.n_answers)[candidate]])
         candidate = np.concatenate([candidate, np.repeat(doubtful, len(common))])
         label = np.concatenate([label, np.tile(common, len(doubtful))])
         sample, option = distinct(candidate, label)
@@ -110,7 +110,7 @@ def _posterior(
     confusions = _Confusions.of(candidates, ballots)
     passage = wording.passage[ballots.candidate]
     phrase, *context = (
-        Trait.of(trait.value[ballots.candidate] * len(ballots.names) + ballots.label, passage)
+        Trait.of(paired(trait.value[ballots.candidate], ballots.label), passage)
         for trait in (wording.phrase, *wording.context)
     )
     posterior = ballots.normalised(share**2)
@@ -148,14 +148,16 @@ class _Confusions(NamedTuple):
         draw = ballots.draw[ballot]
         annotator = candidates.draws.annotator[draw]
         evidence = candidates.draws.evidence[draw] / np.bincount(ballots.draw)[draw]
-        cells = ((true, given), (annotator, true), (annotator, true, given))
-        return cls(option, 1.0 * (true == given), evidence, true, *(distinct(*cell)[1] for cell in cells))
+        true_given, annotator_true = paired(true, given), paired(annotator, true)
+        cells = (true, true_given, annotator_true, paired(annotator_true, given))
+        return cls(option, 1.0 * (true == given), evidence, *cells)
 
     def log_likelihood(self, mass: Floats) -> Floats:
         """(n_options,) of the ballots if the option is true, given the belief in each option."""
+        weight = mass[self.option] * self.evidence
 
         def count(cell: Indices) -> Floats:
-            return sum_by(cell, mass[self.option] * self.evidence)[cell]
+            return sum_by(cell, weight)[cell]
 
         crowd = (count(self.true_given) + self.is_same + 0.1) / (count(self.true) + 1.5)
         own = (count(self.annotator_true_given) + PRIOR_SPANS * crowd) / (

@@ -2,20 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import groupby
 from typing import NamedTuple, Self
 
 import numpy as np
-import regex
 
 from crowd_consensus.arrays import Floats, Indices
-from crowd_consensus.structured.groups import distinct, numbered, sum_by
+from crowd_consensus.structured.groups import numbered, paired, sum_by
 from crowd_consensus.structured.spans.candidates import Candidates
-from crowd_consensus.structured.words import WORD
+from crowd_consensus.structured.spans.tokens import Tokens
 
-TOKEN = regex.compile(rf"{WORD}|\S|\Z", regex.VERSION1)
-"""A word or a sign. An empty token closes each text, so that every span has one before and after it."""
 PASSAGE_LENGTH = 5000
 """Characters. A span learns only from other passages, or its own votes would come back as evidence."""
 PRIOR_SPANS = 2.0
@@ -34,7 +29,7 @@ class Trait(NamedTuple):
 
     @classmethod
     def of(cls, value: Indices, passage: Indices) -> Self:
-        return cls(value, np.unique(value * (passage.max() + 1) + passage, return_inverse=True)[1])
+        return cls(value, paired(value, passage))
 
     def elsewhere(self, amount: Floats) -> Floats:
         """For each holder, the summed amount of the holders of its value in other passages."""
@@ -57,32 +52,37 @@ class Wording:
     passage: Indices
     phrase: Trait
     context: Sequence[Trait]
-    """The shape of the phrase, its first and last word, and the words before and after it."""
+    """The shapes of its first and last word, those words, and the words before and after it."""
     form: Sequence[Trait]
     """The number of words, and the shapes of the words before and after."""
     measures: Floats
-    """(n, 3): how often its words lie in spans elsewhere, its log length, and that where above average."""
+    """(n, 4): two of how often its words lie in spans elsewhere, and two of its length."""
 
     @classmethod
     def of(cls, candidates: Candidates, texts: Sequence[str]) -> Self:
-        tokens = _Tokens.of(texts)
-        first, stop = tokens.covered_by(candidates)
-        passage = distinct(candidates.task, candidates.bounds[:, 0] // PASSAGE_LENGTH)[1]
-        places = zip(candidates.task.tolist(), candidates.bounds.tolist(), strict=True)
-        phrases = [texts[task][start:end] for task, (start, end) in places]
-        word = numbered(tokens.words)[1]
-        shape = cache(_shape)
-        shapes = [numbered(shape(tokens.words[at]) for at in side.tolist())[1] for side in (first - 1, stop)]
-        size = np.round(2 * np.log1p(stop - first)).astype(np.intp)
-        context = [numbered(map(shape, phrases))[1], word[first], word[stop - 1], word[first - 1], word[stop]]
+        tokens = Tokens.of(texts)
+        first, stop = tokens.covered_by(candidates.task, candidates.bounds)
+        passage = _passages(tokens)[first]
+        starts, ends = candidates.bounds.T.tolist()
+        phrases = [
+            texts[task][start:end]
+            for task, start, end in zip(candidates.task.tolist(), starts, ends, strict=True)
+        ]
+        word, shape = tokens.word, tokens.shape
+        n_words = (stop - first).clip(1)
+        size = np.round(2 * np.log1p(n_words)).astype(np.intp)
+        outline = paired(shape[first], shape[stop - 1])
+        context = (outline, word[first], word[stop - 1], word[first - 1], word[stop])
         log_length = np.log(candidates.length) - np.log(candidates.length).mean()
-        marked = tokens.marked_elsewhere(first, stop, candidates.vote)
+        marked = _marked_elsewhere(tokens, first, stop, candidates.vote)
         return cls(
             passage,
             Trait.of(numbered(phrases)[1], passage),
             [Trait.of(value, passage) for value in context],
-            [Trait.of(value, passage) for value in (size, *shapes)],
-            np.column_stack([marked, log_length, np.maximum(log_length, 0)]),
+            [Trait.of(value, passage) for value in (size, shape[first - 1], shape[stop])],
+            np.column_stack(
+                [marked / n_words, marked / np.sqrt(n_words), log_length, np.maximum(log_length, 0)]
+            ),
         )
 
     def log_odds(self, belief: Floats) -> Floats:
@@ -98,53 +98,19 @@ def sigmoid(log_odds: Floats) -> Floats:
     return probability
 
 
-class _Tokens(NamedTuple):
-    """The tokens of all texts, one text after another."""
-
-    words: list[str]
-    task: Indices
-    bounds: Indices
-
-    @classmethod
-    def of(cls, texts: Sequence[str]) -> Self:
-        bounds = [[match.span() for match in TOKEN.finditer(text)] for text in texts]
-        words = [text[start:end] for text, spans in zip(texts, bounds, strict=True) for start, end in spans]
-        task = np.repeat(np.arange(len(texts)), [len(spans) for spans in bounds])
-        return cls(
-            words,
-            task,
-            np.fromiter((at for spans in bounds for span in spans for at in span), np.intp).reshape(-1, 2),
-        )
-
-    def covered_by(self, candidates: Candidates) -> tuple[Indices, Indices]:
-        """Each candidate's first token, and the token after its last."""
-        task, (start, end) = candidates.task, candidates.bounds.T
-        closing = np.searchsorted(self.task, task, side="right") - 1
-        first = np.searchsorted(self.task + 1j * self.bounds[:, 1], task + 1j * start, side="right")
-        stop = np.searchsorted(self.task + 1j * self.bounds[:, 0], task + 1j * end)
-        return np.minimum(first, closing), np.clip(stop, np.minimum(first, closing), closing)
-
-    def marked_elsewhere(self, first: Indices, stop: Indices, vote: Floats) -> Floats:
-        """For each run of tokens, the mean log odds that its words lie in a span in other passages."""
-        edges = np.bincount(first, vote, len(self.words)) - np.bincount(stop, vote, len(self.words))
-        word = numbered("0" if word.isdigit() else word.lower() for word in self.words)[1]
-        passage = distinct(self.task, self.bounds[:, 0] // PASSAGE_LENGTH)[1]
-        odds = Trait.of(word, passage).log_odds(np.clip(edges.cumsum(), 0, 1))
-        running = np.concatenate([[0], odds.cumsum()])
-        mean: Floats = (running[stop] - running[first]) / np.maximum(stop - first, 1)
-        return mean
+def _passages(tokens: Tokens) -> Indices:
+    start = tokens.text_starts[tokens.task]
+    passage: Indices = start + (tokens.start - start) // PASSAGE_LENGTH
+    return passage
 
 
-def _shape(phrase: str) -> str:
-    """The runs of capitals, other letters, digits, spaces and signs: "Route 66!" gives "Aa 0."."""
-    return "".join(kind for kind, _ in groupby(map(_character_kind, phrase)))
-
-
-@cache
-def _character_kind(character: str) -> str:
-    if character.isalpha():
-        return "A" if character.isupper() else "a"
-    return "0" if character.isdigit() else " " if character.isspace() else "."
+def _marked_elsewhere(tokens: Tokens, first: Indices, stop: Indices, vote: Floats) -> Floats:
+    """For each run of tokens, the summed log odds that its words lie in a span in other passages."""
+    edges = sum_by(first, vote, len(tokens.word)) - sum_by(stop, vote, len(tokens.word))
+    odds = Trait.of(tokens.plain_word, _passages(tokens)).log_odds(edges.cumsum().clip(0, 1))
+    running = np.concatenate([[0], odds.cumsum()])
+    summed: Floats = running[stop] - running[first]
+    return summed
 
 
 def _logistic_slopes(features: Floats, target: Floats) -> Floats:

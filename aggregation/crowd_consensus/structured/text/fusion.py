@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
-from crowd_consensus.structured.groups import best_of_each, numbered, sum_by
+from crowd_consensus.structured.groups import best_of_each, numbered, paired, sum_by
 from crowd_consensus.structured.kind import Panel
 from crowd_consensus.structured.marks import expand
 from crowd_consensus.structured.text.alignment import Words, align
-from crowd_consensus.structured.text.wording import Text, Wording, written
+from crowd_consensus.structured.text.wording import Text, Wording, style, written
 
 SKILL = 0.8
 CENTRALITY = 2
@@ -25,6 +25,8 @@ MOST_REPUTATION = 0.4
 """Under a half, so that reputation never overturns a word that all wrote."""
 PASSES = 2
 """The second lines the answers up with the first one's outcome, which holds what the first guide left out."""
+SAME_STYLE = 4
+"""A vote on case and punctuation grows with its style's share to this power, so that styles seldom mix."""
 OTHER_NEIGHBOUR = 0.1
 """What a vote on case and punctuation is worth from someone who has another word beside this one."""
 
@@ -58,6 +60,7 @@ class _Words:
     answer: Indices
     task: Indices
     weight: Floats
+    form_weight: Floats
     reputation: Floats
     n_tasks: int
 
@@ -72,8 +75,12 @@ class _Words:
         centrality = np.concatenate([panel.similarities @ panel.weight for panel in panels])
         weight = skill**SKILL * centrality**CENTRALITY
         weight /= sum_by(answer_task, weight)[answer_task]
+        styles = paired(answer_task, numbered(style(text) for panel in panels for text in panel.answers)[1])
+        form_weight = weight * sum_by(styles, weight)[styles] ** SAME_STYLE
         reputation = _reputation(word, task, (skill * n_answers[answer_task])[answer])
-        return cls(vocabulary, word, answer, task, weight[answer], reputation, len(tasks))
+        return cls(
+            vocabulary, word, answer, task, weight[answer], form_weight[answer], reputation, len(tasks)
+        )
 
     def vote(self, slot: Indices) -> Indices:
         """For each slot where a word beats "no word", the position of one use of that word."""
@@ -92,7 +99,7 @@ class _Words:
         rank[slot[winners]] = np.arange(len(winners))
         rank = rank[slot]
         rank[self.word != np.append(self.word[winners], -1)[rank]] = -1
-        weight = self.weight * OTHER_NEIGHBOUR ** self._other_neighbours(rank, winners)
+        weight = self.form_weight * OTHER_NEIGHBOUR ** self._other_neighbours(rank, winners)
         voters = np.flatnonzero(rank >= 0)
         spellings, form = numbered(map(forms.__getitem__, voters.tolist()))
         options, option = np.unique(rank[voters] * len(spellings) + form, return_inverse=True)
@@ -124,7 +131,7 @@ def _reputation(word: Indices, task: Indices, relative_skill: Floats) -> Floats:
 
     Misspellings and mishearings are mostly written by the weaker annotators, even where they are many.
     """
-    local = np.unique(task * (word.max() + 1) + word, return_inverse=True)[1]
+    local = paired(task, word)
     skill, uses = (
         sum_by(word, amount)[word] - sum_by(local, amount)[local] + PRIOR_USES
         for amount in (relative_skill, np.ones(len(word)))

@@ -10,6 +10,7 @@ import numpy as np
 
 from crowd_consensus.arrays import Floats
 from crowd_consensus.structured.kind import Fused, FusibleKind, Panel
+from crowd_consensus.structured.text.alignment import Words
 from crowd_consensus.structured.text.faults import copying_faults, writing_faults
 from crowd_consensus.structured.text.fusion import fuse_words
 from crowd_consensus.structured.text.similarity import edit_similarity, phrase_similarity, phrases
@@ -17,6 +18,8 @@ from crowd_consensus.structured.text.wording import Text, Wording
 
 NEAR_COPIES = 0.5
 """The typical edit similarity above which answers are copies of one text. Translations stay near 0.3."""
+SAMPLED_WORDS = 1000
+"""The start of a long text shows that well enough."""
 NOT_IDENTICAL = 0.995
 """Texts that differ only in case, punctuation or spacing are nearly, but not quite, the same answer."""
 
@@ -35,9 +38,9 @@ class TextKind(FusibleKind[Text]):
     def adapted_to(self, answers: Sequence[Sequence[Text]]) -> Self:
         wordings = {answer: Wording.of(answer) for task in answers for answer in task}
         similarities = [
-            edit_similarity(wordings[first], wordings[second])
+            edit_similarity(first, second)
             for task in answers
-            for first, second in combinations(task, 2)
+            for first, second in combinations([wordings[answer].words[:SAMPLED_WORDS] for answer in task], 2)
         ]
         return replace(self, are_near_copies=median(similarities or [1]) > NEAR_COPIES, _wordings=wordings)
 
@@ -73,14 +76,17 @@ class TextKind(FusibleKind[Text]):
         if not panels:
             return {}
         annotator = np.concatenate([panel.annotator for panel in panels])
-        answers = [self._wording(answer).words for panel in panels for answer in panel.answers]
-        agreed = [self._wording(text).words for text in consensus]
+        answers = [self._words(answer) for panel in panels for answer in panel.answers]
+        agreed = [self._words(text) for text in consensus]
         beside = [words for words, panel in zip(agreed, panels, strict=True) for _ in panel.answers]
         return (copying_faults if self.are_near_copies else writing_faults)(annotator, answers, beside)
 
     def _wording(self, answer: Text) -> Wording:
         return self._wordings.get(answer) or Wording.of(answer)
 
+    def _words(self, answer: Text) -> Words:
+        return self._wording(answer).words
+
     def _measure(self) -> tuple[Callable[[Text], Any], Callable[[Any, Any], float]]:
         """How to prepare an answer, and how to compare two prepared ones."""
-        return (self._wording, edit_similarity) if self.are_near_copies else (phrases, phrase_similarity)
+        return (self._words, edit_similarity) if self.are_near_copies else (phrases, phrase_similarity)

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Hashable
 
 import regex
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Levenshtein
 
-from crowd_consensus.structured.text.wording import Text, Wording
+from crowd_consensus.structured.text.alignment import LIKELY_DISTANCE, Words
+from crowd_consensus.structured.text.wording import Text
 from crowd_consensus.structured.words import WORD
 
 LETTERS_UP_TO = 3
@@ -16,20 +17,25 @@ LONGEST_PHRASE = 4
 TOKEN = regex.compile(rf"{WORD}|\S", regex.VERSION1)
 
 
-def edit_similarity(first: Wording, second: Wording) -> float:
-    """The share of words that need no edit, whatever their case and punctuation."""
-    by_words = Levenshtein.normalized_similarity(first.words, second.words)
-    if len(first.words) > LETTERS_UP_TO or len(second.words) > LETTERS_UP_TO:
-        return by_words
-    return (by_words + Indel.normalized_similarity(" ".join(first.words), " ".join(second.words))) / 2
+def edit_similarity(first: Words, second: Words) -> float:
+    """The share of words that need no edit."""
+    longest = max(len(first), len(second))
+    if longest <= LETTERS_UP_TO:
+        # Squared, as unrelated words share some letters and one wrong letter makes a wrong word.
+        return Levenshtein.normalized_similarity(" ".join(first), " ".join(second)) ** 2
+    return 1 - Levenshtein.distance(first, second, score_hint=LIKELY_DISTANCE) / longest
 
 
 def phrases(answer: Text) -> frozenset[Hashable]:
-    """The short runs of words and signs in each entry, as written. A repeat counts as another phrase."""
+    """The words and signs of each entry, and their short runs. A repeat counts as another phrase.
+
+    Runs keep their case and punctuation, which are part of an answer that is selected whole.
+    """
     counts: Counter[tuple[str, ...]] = Counter()
     for entry in answer:
         tokens = TOKEN.findall(entry)
-        for length in range(1, LONGEST_PHRASE + 1):
+        counts.update((token.casefold(),) for token in tokens)
+        for length in range(2, LONGEST_PHRASE + 1):
             counts.update(zip(*(tokens[start:] for start in range(length)), strict=False))
     return frozenset((phrase, repeat) for phrase, count in counts.items() for repeat in range(count))
 

@@ -17,6 +17,7 @@ Text: TypeAlias = tuple[str, ...]
 ENTRY_END = "\x1e"
 """ASCII's record separator. Python counts it as a space, so it stays with the word before it."""
 CHUNK = re.compile(r"\S+\s*")
+PUNCTUATION = regex.compile(r"[^\w\s'\u2019]")
 FORM = regex.compile(rf"(\W*((?:{WORD})(?:['\u2019]\w+)?)\W*)", regex.VERSION1)
 
 
@@ -33,6 +34,12 @@ class Wording(NamedTuple):
         chunks = CHUNK.findall(ENTRY_END.join(answer) + " ")
         parts = tuple(chain.from_iterable(map(_forms_and_words, chunks)))
         return Wording(parts[1::2], parts[::2])
+
+
+def style(answer: Text) -> tuple[bool, bool, bool]:
+    """Whether it is all in lower case, all in upper case, and punctuated."""
+    text = " ".join(answer)
+    return text.islower(), text.isupper(), bool(PUNCTUATION.search(text))
 
 
 def written(forms: Iterable[str]) -> Text:

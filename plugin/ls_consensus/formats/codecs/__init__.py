@@ -18,6 +18,10 @@ _MODULES: dict[str | tuple[str, str], str] = {
     "ranker": "ranker",
     "textarea": "text",
     ("labels", "text"): "spans",
+    ("labels", "hypertext"): "spans",
+    ("labels", "paragraphs"): "spans",
+    "hypertextlabels": "spans",
+    "paragraphlabels": "spans",
     "rectangle": "shapes",
     "rectanglelabels": "shapes",
     "keypoint": "shapes",
@@ -44,5 +48,7 @@ _MODULES: dict[str | tuple[str, str], str] = {
 def codec_for(control: Control) -> Codec[Any] | None:
     """The control's codec, or None if it is not supported."""
     name = _MODULES.get((control.tag, control.target.tag)) or _MODULES.get(control.tag)
+    if control.tag == "taxonomy" and control.is_set("labeling"):
+        name = "spans"
     codec: Codec[Any] | None = import_module(f"{__name__}.{name}").codec_for(control) if name else None
     return codec

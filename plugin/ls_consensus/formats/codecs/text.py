@@ -12,14 +12,15 @@ from ls_consensus.formats.tasks import Json, Result
 
 
 class _Value(msgspec.Struct):
-    text: list[str]
+    text: list[str] | str
 
 
 class TextArea(StructuredCodec[Text], ValueCodec[Text]):
     may_be_notes = True
 
     def decode(self, result: Result, data: Json) -> Text | None:
-        return tuple(entry for entry in msgspec.convert(result.value, _Value).text if entry.strip()) or None
+        text = msgspec.convert(result.value, _Value).text
+        return tuple(entry for entry in ([text] if isinstance(text, str) else text) if entry.strip()) or None
 
     def encode(self, answer: Text, data: Json) -> Json:
         return {"text": list(answer)}
