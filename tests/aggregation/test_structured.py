@@ -145,6 +145,11 @@ def test_those_who_are_given_the_hard_tasks_are_not_blamed():
     assert not novices(fit(rows))
 
 
+def test_someone_who_overlaps_only_with_a_guesser_is_not_blamed():
+    rows = crowd_of([0.9, 0.9, 0], 100) + crowd_of([0, 0.9], 100, first_task=100, first_annotator=2)
+    assert novices(fit(rows)) == [2]
+
+
 def test_a_flood_of_guessers_does_not_set_the_scale():
     assert novices(fit(crowd_of([0.9] * 3 + [0] * 12, 30))) == list(range(3, 15))
 

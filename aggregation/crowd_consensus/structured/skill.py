@@ -15,12 +15,13 @@ from crowd_consensus.structured.crowd import Crowd
 from crowd_consensus.structured.testimony import testimony
 from crowd_consensus.votes import Votes
 
-ROUNDS = 4
+ROUNDS = 8
 EASE_PRIOR_TASKS = 20
 """The ease of an annotator's tasks is shrunk to the project's, as if by this many tasks."""
 LEAST_EASE = 0.05
 """Agreement this close to chance is noise, and must not be stretched into skill."""
-LEAST_ABILITY = 0.05
+LEAST_ABILITY = 1e-6
+"""Next to nothing is expected of agreement with a colleague who guesses."""
 ABILITY_PRIOR_SD = 1.0
 """Abilities are scaled to average 1; this prior is wide, because weak annotators lie far out."""
 VARIANCE_PRIOR_TASKS = 10
