@@ -26,6 +26,8 @@ class Settings:
     """Seconds without an annotation event after which a project is synced."""
     backend_url: str = "http://127.0.0.1:9090"
     """Where Label Studio finds `serve`."""
+    link_url: str = ""
+    """Label Studio's address for a reviewer's browser, if `url` works only from here."""
     options: Mapping[str, str] = field(default_factory=dict)
     """Defaults for every project's options."""
 
@@ -42,6 +44,7 @@ class Settings:
             timeout=_seconds(values, "TIMEOUT", defaults.timeout),
             debounce=_seconds(values, "DEBOUNCE", defaults.debounce),
             backend_url=values.get(f"{PREFIX}BACKEND_URL", defaults.backend_url),
+            link_url=values.get(f"{PREFIX}LINK_URL", "").rstrip("/"),
             options={
                 name: values[PREFIX + name.upper()]
                 for name in Options.__struct_fields__

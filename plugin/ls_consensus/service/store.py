@@ -58,6 +58,13 @@ class Store:
                 f"restore it from a backup, or name another folder in {PREFIX}HOME."
             ) from None
 
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """Spares each call in the block the flush to disk that closing the last connection brings."""
+        with self.connection() as database:
+            database.execute("PRAGMA user_version").fetchall()
+            yield
+
     def folder(self, *names: str) -> Path:
         """A private folder under the home, made on first use."""
         path = self.home

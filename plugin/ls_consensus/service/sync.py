@@ -50,7 +50,7 @@ def sync_project(
         return sync.publish(sync.read_only(key), dry_run=True)
     store = Store(settings.home)
     known, project_ids = live.look_up(store, key)
-    with locks.holding(store, project_ids, progress):
+    with locks.holding(store, project_ids, progress), store.kept_open():
         try:
             infos = live.read_infos(sync.client, project_ids)
             project = live.adopt(store, sync.client, known, infos)
@@ -214,4 +214,6 @@ def _has_lost_backend(client: Client, project: StoredProject) -> bool:
     """Label Studio tells nobody when a backend is deleted, and its webhook goes on firing."""
     if not project.is_connected:
         return False
-    return not any(backend.is_ours for member in project.members for backend in read_backends(client, member))
+    return not any(
+        backend.may_be_ours for member in project.members for backend in read_backends(client, member)
+    )

@@ -8,14 +8,17 @@ import sys
 import time
 from contextlib import suppress
 
+from filelock import FileLock, Timeout
+
 from ls_consensus.errors import ConsensusError
-from ls_consensus.service import queue
+from ls_consensus.service import locks, queue
 from ls_consensus.service.projects import StoredProject
 from ls_consensus.service.store import Store
 from ls_consensus.settings import Settings
 
 _NICENESS = 10
 _POLL_SECONDS = 0.25
+_LOOK_SECONDS = 0.1
 
 
 def start(settings: Settings, project: StoredProject) -> "subprocess.Popen[bytes]":
@@ -31,16 +34,33 @@ def start(settings: Settings, project: StoredProject) -> "subprocess.Popen[bytes
     return process
 
 
+def is_waiting(store: Store, project: StoredProject) -> bool:
+    """Whether a process is already waiting for the project's queued run."""
+    with suppress(Timeout), _waiting(store, project):
+        return False
+    return True
+
+
+def _waiting(store: Store, project: StoredProject) -> FileLock:
+    # The short wait outlasts a look from `is_waiting`.
+    return FileLock(store.folder("locks") / f"waiting-{project.serial}", timeout=_LOOK_SECONDS)
+
+
 def _main() -> None:
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     settings, project = pickle.load(sys.stdin.buffer)
     store = Store(settings.home)
+    try:
+        with _waiting(store, project):
+            while (queue.due_at(store, project) or 0) > time.time() or locks.is_held(store, project.members):
+                time.sleep(_POLL_SECONDS)
+    except Timeout:
+        return
+    # Here, so that the service does not load what only a run needs.
     from ls_consensus.service.sync import sync_queued
 
-    while (queue.due_at(store, project) or 0) > time.time():
-        time.sleep(_POLL_SECONDS)
     # An expected failure is in the history by now.
     with suppress(ConsensusError):
         sync_queued(settings, store, project)

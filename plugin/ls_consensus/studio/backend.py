@@ -42,6 +42,11 @@ class Backend(Struct):
         return self.model_version == BACKEND_VERSION or self.basic_auth_user == BACKEND_USER
 
     @property
+    def may_be_ours(self) -> bool:
+        """label-studio-ml 1.0.9 reports this version for any model that has not been trained."""
+        return self.is_ours or self.model_version == "INITIAL"
+
+    @property
     def is_connected(self) -> bool:
         return self.state not in ("DI", "ER")
 

@@ -138,8 +138,6 @@ def _is_same(given: str | None, secret: str) -> bool:
 
 
 def _read_call() -> _Call:
-    # The server has bounded the size already, and more widely for those with the password.
-    request.max_content_length = request.content_length
     if (request.content_length or 0) > _PARSED_BYTES:
         return _skim_call()
     try:

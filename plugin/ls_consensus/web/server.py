@@ -51,13 +51,12 @@ def running(settings: Settings, host: str = "127.0.0.1", port: int = 9090) -> It
                 f"Another `ls-consensus serve` is using {store.home}. Stop it, or name another folder in "
                 f"{PREFIX}HOME."
             ) from None
+        stack.enter_context(store.kept_open())
         listener = stack.enter_context(_listen(host, port))
         secrets, dispatcher = Secrets.of(store), Dispatcher(settings, store)
         stack.enter_context(_serving(create_app(settings, store), listener, secrets))
         dispatcher.start()
         stack.callback(dispatcher.stop)
-        # A connection that stays open keeps each short one from rebuilding the store's write-ahead log.
-        stack.enter_context(store.connection()).execute("SELECT count(*) FROM queue").fetchall()
         yield Service(_address(host, listener.getsockname()[1]), store, secrets)
 
 

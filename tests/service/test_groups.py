@@ -1,0 +1,28 @@
+from ls_consensus.service import projects
+from ls_consensus.service.sync import register_live
+from ls_consensus.settings import Settings
+from tests.service.support import labels
+from tests.support.build import SENTIMENT, annotation, choice, task
+
+
+def test_a_group_syncs_as_one_whichever_member_calls(cli, studio, service):
+    def own_project(annotator):
+        return studio.create_project(SENTIMENT, [task(1, annotation(annotator, choice("good"))), task(2)])
+
+    first, second = own_project(1), own_project(2)
+    cli("connect", first.id)
+    assert register_live(Settings.load(), "team", [first.id, second.id]).is_connected
+    cli("connect", "team")
+    assert "Group team" in cli("sync", second.id)
+    assert labels(first) == labels(second) == {1: "good"}
+
+    first.annotate(2, 1, choice("bad"))
+    second.annotate(2, 2, choice("bad"))
+    service.settle("team")
+    assert labels(first) == labels(second) == {1: "good", 2: "bad"}
+    assert [each.key for each in projects.listed(service.store)] == ["team"]
+
+    assert cli("disconnect", "team").count("disconnected") == 2
+    cli("unpublish", "team")
+    assert not first.predictions() and not second.predictions()
+    assert "no group 'teem'" in cli("sync", "teem", status=2)
