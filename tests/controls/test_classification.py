@@ -210,6 +210,7 @@ def test_a_guesser_is_flagged_where_each_task_has_its_own_options(aggregate, att
         )
     done = aggregate(config(f'<Choices name="label" toName="text" value="$options" {attributes}/>'), tasks)
     assert done.values(7) == [{"choices": ["right 7"]}]
+    assert abs(float(done.annotators[0]["skill"])) < 0.25
     assert {row["annotator"]: row["status"] for row in done.annotators} == {
         "1": "ok",
         "2": "ok",

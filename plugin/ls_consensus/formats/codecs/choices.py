@@ -129,12 +129,15 @@ class OwnChoice(SinglePath):
     def encode(self, answer: Labels, data: Json) -> Json:
         return {"choices": list(answer[0])}
 
+    def _options_in(self, data: Json) -> Labels:
+        return (*((label,) for label in self.control.labels), *super()._options_in(data))
 
-def codec_for(control: Control) -> ValueCodec[Any] | None:
+
+def codec_for(control: Control) -> ValueCodec[Any]:
     if control.tag == "pairwise":
         return Pairwise(control)
     if control.tag == "taxonomy":
-        return None if control.is_set("labeling") else Paths(control)
+        return Paths(control)
     is_multiple = control.attributes.get("choice") == "multiple"
     if control.is_set("allownested"):
         return Paths(control) if is_multiple else SinglePath(control)
