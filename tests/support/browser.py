@@ -21,7 +21,9 @@ def log_in(page, url, email, password):
 
 def open_consensus(page, project, task):
     """Open a task in quick view, with our prediction selected."""
-    page.goto(f"{project.studio.url}/projects/{project.id}/data?task={project.task_ids[task]}")
+    # Opening a task by its address can race with the list of tasks, which then blanks the editor.
+    page.goto(f"{project.studio.url}/projects/{project.id}/data")
+    page.locator(".lsf-table-row").get_by_text(str(project.task_ids[task]), exact=True).first.click()
     page.locator(".lsf-annotation-button", has_text="consensus").click()
 
 
