@@ -77,7 +77,7 @@ def test_one_prediction_covers_all_controls_and_names_the_unsupported(aggregate)
     assert {each["from_name"] for each in prediction["result"]} == {"label", "entity"}
     assert prediction["score"] == min(each["score"] for each in prediction["result"])
     assert "1 disputed" in done.summary
-    assert 'Control "future" was left out: <hologram> is not supported' in done.summary
+    assert 'Control "future" was left out: <hologram> on <text> is not supported' in done.summary
 
 
 def test_the_consensus_obeys_the_conditions_of_the_config(aggregate):

@@ -90,7 +90,8 @@ def _columns(context: Context) -> list[Column[Any]]:
         elif isinstance(codec, ValueCodec):
             columns.append(ValueColumn(codec, context))
         elif control not in labellers:
-            context.notes.append(f'Control "{control.name}" was left out: <{control.tag}> is not supported.')
+            tags = f"<{control.tag}> on <{control.target.tag}>"
+            context.notes.append(f'Control "{control.name}" was left out: {tags} is not supported.')
     return columns
 
 
