@@ -14,11 +14,11 @@ GUIDELINES_WARNING = (
 )
 
 _quantile = NormalDist().inv_cdf
-# Skill counts as shown to lie on one side of the threshold at odds of four to one.
-_EVIDENCE = _quantile(0.8)
 _INTERVAL = _quantile(0.975)
 # The chance that anybody in a crowd of equals seems credibly worse than a colleague.
 _FALSE_ALARM = 0.01
+# Standard deviations. Once the crowd is known to be unequal, this gap to its best member is credible.
+_CREDIBLE_GAP = 2.0
 # With a standard deviation under this, a skill close to the threshold is known, and is not a fault.
 _SETTLED_SD = 0.05
 
@@ -39,18 +39,26 @@ class Flags(NamedTuple):
 
 
 def judge_annotators(
-    votes: Votes, skill: Floats, sd: Floats, *, novice_below: float, gold: Mask | None = None
+    votes: Votes,
+    skill: Floats,
+    sd: Floats,
+    *,
+    novice_below: float,
+    gold: Mask | None = None,
+    certainty: float = 0.8,
 ) -> Flags:
     """Judge annotators by the mean and standard deviation of their skill, both (n_annotators,).
 
     A novice is shown to be under the threshold, and credibly worse than a colleague who is above it.
-    `gold` (n_tasks,) marks the tasks whose answer is known.
+    `gold` (n_tasks,) marks the tasks whose answer is known. Skill counts as shown to lie on one side of the
+    threshold when it does so with probability `certainty`.
     """
     has_gold = np.zeros(votes.n_tasks, bool) if gold is None else gold
     is_checked = votes.sum_by_annotator(((votes.overlap > 1) | has_gold)[votes.task]) > 0
     is_comparable = _has_third_opinion(votes) | (votes.sum_by_annotator(has_gold[votes.task]) > 0)
-    is_weak = is_checked & (skill + _EVIDENCE * sd < novice_below)
-    is_good = (skill - _EVIDENCE * sd >= novice_below) | (~is_weak & (sd < _SETTLED_SD))
+    doubt = _quantile(certainty) * sd
+    is_weak = is_checked & (skill + doubt < novice_below)
+    is_good = (skill - doubt >= novice_below) | (~is_weak & (sd < _SETTLED_SD))
     is_outdone = _is_outdone(skill, sd, is_comparable & (skill >= novice_below))
 
     cases = [
@@ -81,8 +89,8 @@ def _is_outdone(skill: Floats, sd: Floats, is_reference: Mask) -> Mask:
         return np.zeros(len(skill), bool)
     margin = _quantile(1 - _FALSE_ALARM / len(skill))
     best = np.argmax(np.where(is_reference, skill - margin * sd, -np.inf))
-    outdone: Mask = skill[best] - skill > margin * np.hypot(sd, sd[best])
-    return outdone
+    gap = (skill[best] - skill) / np.maximum(np.hypot(sd, sd[best]), np.finfo(float).eps)
+    return np.asarray((gap > _CREDIBLE_GAP) & (gap.max() > margin))
 
 
 def _has_third_opinion(votes: Votes) -> Mask:

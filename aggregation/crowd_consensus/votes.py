@@ -16,7 +16,8 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 def factorize(values: Column, name: str) -> tuple[NDArray[Any], Indices]:
     """Return the distinct values, sorted, and the position of each value among them."""
     if getattr(values, "dtype", np.dtype(object)).kind in "biuf":
-        distinct, codes = np.unique(np.asarray(values), return_inverse=True)
+        distinct, codes = _factorize_numbers(np.asarray(values))
+        is_missing = (distinct != distinct).any()
     else:
         items = values.tolist() if hasattr(values, "tolist") else values
         # Ids of mixed types have no common order, so each type is sorted on its own.
@@ -25,9 +26,40 @@ def factorize(values: Column, name: str) -> tuple[NDArray[Any], Indices]:
         codes = np.fromiter(map(position.__getitem__, items), np.intp, len(items))
         is_plain = {type(value) for value in ordered} in ({int}, {float}, {bool})
         distinct = np.array(ordered) if is_plain else np.fromiter(ordered, object, len(ordered))
-    if any(value is None or value != value for value in distinct.tolist()):
+        is_missing = any(value is None or value != value for value in ordered)
+    if is_missing:
         raise ValueError(f"{name} has missing values. Drop those rows before fitting.")
     return distinct, codes
+
+
+def _factorize_numbers(values: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
+    """Integers in a narrow range, as most ids are, need a table and no sorting."""
+    if values.dtype.kind == "i" and len(values) and int(values.max()) - int(values.min()) < 4 * len(values):
+        offsets = np.subtract(values, values.min(), dtype=np.intp)
+        occurs = np.zeros(offsets.max() + 1, bool)
+        occurs[offsets] = True
+        distinct = (np.flatnonzero(occurs) + values.min()).astype(values.dtype)
+        return distinct, offsets if occurs.all() else (occurs.cumsum() - 1)[offsets]
+    return np.unique(values, return_inverse=True)
+
+
+def _sort_pairs(first: Indices, second: Indices) -> tuple[Indices, Indices, Indices]:
+    """Both arrays sorted by `first` and then `second`, and the stable order that does it."""
+    first_bits, second_bits, row_bits = (
+        int(top).bit_length() for top in (first.max(), second.max(), len(first))
+    )
+    if first_bits + second_bits + row_bits > 63:
+        order = np.lexsort((second, first))
+        return first[order], second[order], order
+    # Sorting values is several times faster than sorting indices, so the row rides in the low bits.
+    keys = first << second_bits
+    keys |= second
+    keys <<= row_bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order = keys & ((1 << row_bits) - 1)
+    keys >>= row_bits
+    return keys >> second_bits, keys & ((1 << second_bits) - 1), order
 
 
 @dataclass(frozen=True)
@@ -56,8 +88,7 @@ class Votes:
             raise ValueError("There are no answers to aggregate. Pass at least one.")
         tasks, task_codes = factorize(task, "task")
         annotators, annotator_codes = factorize(annotator, "annotator")
-        row = np.argsort(task_codes * len(annotators) + annotator_codes, kind="stable")
-        return cls(tasks, annotators, task_codes[row], annotator_codes[row], row)
+        return cls(tasks, annotators, *_sort_pairs(task_codes, annotator_codes))
 
     @property
     def n_tasks(self) -> int:
@@ -75,9 +106,17 @@ class Votes:
     @cached_property
     def overlap(self) -> Indices:
         """(n_tasks,): how many different annotators answered each task."""
-        is_first = np.ones(len(self.task), bool)
-        is_first[1:] = (np.diff(self.task) != 0) | (np.diff(self.annotator) != 0)
-        return np.bincount(self.task[is_first], minlength=self.n_tasks)
+        is_repeat = (self.task[1:] == self.task[:-1]) & (self.annotator[1:] == self.annotator[:-1])
+        return np.diff(self.bounds) - np.bincount(self.task[1:][is_repeat], minlength=self.n_tasks)
+
+    def weights(self, sample_weight: Column | None) -> Floats:
+        """(n_answers,): the caller's sample weights, checked and sorted. They are 1 by default."""
+        if sample_weight is None:
+            return np.ones(len(self.row))
+        weight = np.asarray(sample_weight, float)
+        if weight.shape != self.row.shape or not ((weight >= 0) & (weight <= 1)).all():
+            raise ValueError(f"sample_weight must hold {len(self.row)} numbers from 0 to 1, one per answer.")
+        return weight[self.row]
 
     def sum_by_task(self, values: NDArray[Any]) -> Floats:
         return np.bincount(self.task, values, self.n_tasks).astype(float, copy=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from crowd_consensus.arrays import Column, Floats, Indices, Mask
 from crowd_consensus.votes import Votes, factorize
 
 NO_GOLD = -1
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class ClassAnswers:
             classes, codes = factorize([*classes.tolist(), *known.values()], "gold")
             given = codes[given]
             gold_class[list(known)] = codes[n_given:]
-        return cls(votes, classes, given[votes.row], _check_weights(sample_weight, votes), gold_class)
+        return cls(votes, classes, given[votes.row], votes.weights(sample_weight), gold_class)
 
     @property
     def n_classes(self) -> int:
@@ -55,11 +57,12 @@ class ClassAnswers:
     def has_gold(self) -> Mask:
         return np.greater(self.gold, NO_GOLD)
 
+    @cached_property
+    def task_weight(self) -> Floats:
+        """(n_tasks,): how many independent answers each task has."""
+        return self.votes.sum_by_task(self.weight)
 
-def _check_weights(sample_weight: Column | None, votes: Votes) -> Floats:
-    if sample_weight is None:
-        return np.ones(len(votes.row))
-    weight = np.asarray(sample_weight, float)
-    if weight.shape != votes.row.shape or not ((weight >= 0) & (weight <= 1)).all():
-        raise ValueError(f"sample_weight must hold {len(votes.row)} numbers from 0 to 1, one per answer.")
-    return weight[votes.row]
+    @cached_property
+    def is_checked(self) -> Mask:
+        """(n_tasks,): whether gold or a second independent answer lets the task say anything about skill."""
+        return self.has_gold | (self.task_weight > 1 + _ROUNDING)

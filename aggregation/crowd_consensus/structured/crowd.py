@@ -10,7 +10,6 @@ from typing import Any, Generic, Self
 import numpy as np
 
 from crowd_consensus.arrays import Column, Floats, Indices, Mask
-from crowd_consensus.classification.answers import _check_weights
 from crowd_consensus.folds import hash_tasks
 from crowd_consensus.result import Answer
 from crowd_consensus.structured.blocks import BlockDiagonal
@@ -67,7 +66,7 @@ class Crowd(Generic[Answer]):
             votes,
             answers,
             compare_tasks(kind, answers, memory),
-            np.maximum(_check_weights(sample_weight, votes), LEAST_WEIGHT),
+            np.maximum(votes.weights(sample_weight), LEAST_WEIGHT),
             [texts.get(task_id) for task_id in ids],
             {index: gold[task_id] for index, task_id in enumerate(ids) if task_id in gold},
         )
