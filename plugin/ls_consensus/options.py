@@ -3,7 +3,7 @@
 import pkgutil
 import time
 from collections.abc import Callable, Collection, Mapping
-from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, Self, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Meta
@@ -57,6 +57,17 @@ class Options(msgspec.Struct, kw_only=True, frozen=True):
             extra=_OPERATOR_ONLY,
         ),
     ] = ()
+    match_by: Annotated[
+        tuple[str, ...],
+        Meta(description="Fields of the task data that identify a task across projects or files."),
+    ] = ()
+    user_ids: Annotated[
+        Literal["auto", "shared", "separate"],
+        Meta(
+            description="Whether one user id in several projects or files is one person (shared), "
+            "several (separate), or is judged by its annotations (auto)."
+        ),
+    ] = "auto"
     annotator_tabs: Annotated[
         int,
         Meta(

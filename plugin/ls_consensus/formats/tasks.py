@@ -72,6 +72,7 @@ class Annotation(Struct, kw_only=True, omit_defaults=True, gc=False):
     result: list[Result] | None = None
     was_cancelled: bool | None = False
     ground_truth: bool | None = False
+    created_at: str | None = None
     updated_at: str | None = None
     lead_time: float | None = None
     parent_annotation: int | None = None
