@@ -44,15 +44,15 @@ class Marks(Generic[Geometry]):
         n_answers = np.array([len(answers) for answers in tasks], np.intp)
         sizes = np.array([len(answer) for answers in tasks for answer in answers], np.intp)
         regions = [region for answers in tasks for answer in answers for region in answer]
-        geometries, labels, items = zip(*regions, strict=True) if regions else ((), (), ())
+        labels = [region.labels for region in regions]
         codes = {label_set: code for code, label_set in enumerate(sorted(set(labels)))}
         answer, position = expand(sizes)
         return Marks(
-            geometries=geometries,
+            geometries=[region.geometry for region in regions],
             task=expand(n_answers)[0][answer],
             answer=answer,
             position=position,
-            item=np.array(items, np.intp),
+            item=np.array([region.item for region in regions], np.intp),
             label=np.array([codes[label_set] for label_set in labels], np.intp),
             label_sets=list(codes),
             answer_starts=np.concatenate([[0], np.cumsum(n_answers)]),
@@ -132,10 +132,10 @@ def touching_pairs(marks: Marks[Any], low: Floats, high: Floats, side: Indices) 
 
 def match_answers(marks: Marks[Any], links: Links, gain: Floats) -> Indices:
     """The links that pair the marks of every two answers one to one, taking the highest gain first."""
-    row, n_rows = marks.row, marks.row.max(initial=0) + 1
-    return match_greedily(
-        links.first * n_rows + row[links.second], links.second * n_rows + row[links.first], gain
-    )
+    # A mark has one node for each answer to its task.
+    n_nodes = np.diff(marks.answer_starts)[marks.task]
+    node, first, second = np.cumsum(n_nodes) - n_nodes, links.first, links.second
+    return match_greedily(node[first] + marks.row[second], node[second] + marks.row[first], gain)
 
 
 def match_greedily(first: Indices, second: Indices, gain: Floats) -> Indices:

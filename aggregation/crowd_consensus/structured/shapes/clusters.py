@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
+from crowd_consensus.structured.groups import best_of_each, sum_by
 from crowd_consensus.structured.marks import Links, Marks, match_greedily
 
 OTHER_LABEL_PULL = 0.25
@@ -24,7 +25,12 @@ class Answers:
     annotator: Indices
     weight: Floats
     evidence: Floats
+    n_tasks: int
     n_annotators: int
+
+    def by_annotator(self, values: Floats) -> Floats:
+        """Sum (n_answers,) values for each annotator."""
+        return sum_by(self.annotator, values, self.n_annotators)
 
 
 @dataclass(frozen=True)
@@ -77,19 +83,6 @@ class Clusters:
     def by_annotator(self, values: Floats) -> Floats:
         """Sum (n_marks, ...) values for each annotator."""
         return sum_by(self.annotator, values, self.answers.n_annotators)
-
-
-def sum_by(group: Indices, values: Floats, n_groups: int) -> Floats:
-    """Sum (n,) or (n, k) values within each group."""
-    if values.ndim == 1:
-        return np.asarray(np.bincount(group, values, n_groups), float)
-    return np.array([np.bincount(group, column, n_groups) for column in values.T], float).T
-
-
-def best_of_each(group: Indices, merit: Floats) -> Indices:
-    """For each group that occurs, in order, its member with the highest merit. The earlier wins a tie."""
-    order = np.lexsort((-merit, group))
-    return np.compress(np.diff(group[order], prepend=-1) != 0, order)
 
 
 def cluster_marks(marks: Marks[Any], links: Links, answers: Answers, same_region_above: float) -> Clusters:

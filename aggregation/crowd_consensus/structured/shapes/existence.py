@@ -9,36 +9,41 @@ lone marks real regions would leave, and what an annotator draws beyond that is 
 import numpy as np
 
 from crowd_consensus.arrays import Floats
-from crowd_consensus.structured.shapes.clusters import Clusters, sum_by
+from crowd_consensus.structured.groups import sum_by
+from crowd_consensus.structured.shapes.clusters import Clusters
 
-VISIBILITY = np.array([-1.6, 0.0, 1.6])
+VISIBILITY = np.array([-1.8, 0.0, 1.8])
 """Log-odds that are added for faint, ordinary and obvious regions, which are taken to be equally common."""
 ROUNDS = 8
 """Few answers a task barely pin the rates down, and they drift if the fit runs on."""
 WARM_UP_ROUNDS = 2
 """Keenness settles for this long before any cluster is judged."""
-FIRST_GUESS_LONE, FIRST_GUESS_SHARED = 0.7, 0.95
-"""Crowds miss regions far more often than they invent them."""
 KEENNESS_VARIANCE = 2.0
 """How widely annotators' log-odds are expected to differ."""
-PRIOR_FALSE_MARKS = 4.0
-"""An annotator's rate of false marks starts as the crowd's, with the weight of this many."""
-COINCIDENCE = 1.5
-"""False marks coincide this much more than their rates suggest, because look-alikes fool several people."""
-FALSE_RATE_LIMITS = (1e-4, 0.3)
-"""Per real region. Past the upper limit, agreeing with others would count against a region."""
 MAX_STEP = 2.0
 """In log-odds. Newton overshoots for an annotator who finds nearly everything."""
+PRIOR_MARKS = 5.0
+"""Each of an annotator's rates starts as the crowd's, with the weight of this many marks."""
+COINCIDENCE = 1.5
+"""False marks coincide this much more than their rates suggest, because look-alikes fool several people."""
+MIN_FALSE_RATE, MAX_FALSE_RATE = 1e-4, 0.3
+"""Per real region. Past the maximum, agreeing with others would count against a region."""
+
+FIRST_GUESS_LONE, FIRST_GUESS_SHARED = 0.8, 0.95
+"""Crowds miss regions far more often than they invent them."""
+USUAL_RECALL = 0.6
+"""Assumed until three people's answers to a task show better."""
+INDEPENDENCE = 0.4
+"""In the first guess a miss counts this much, because people overlook the same regions."""
 
 
 def existence(clusters: Clusters) -> Floats:
     """(n_clusters,) probabilities."""
     answers, task = clusters.answers, clusters.task
-    n_tasks = len(clusters.marks.answer_starts) - 1
-    evidence = answers.evidence[:, None]
-    is_real: Floats = np.where(clusters.size > 1, FIRST_GUESS_SHARED, FIRST_GUESS_LONE)
+    n_tasks, evidence = answers.n_tasks, answers.evidence[:, None]
+    is_real: Floats = _first_guess(clusters)
     n_regions = sum_by(task, is_real, n_tasks)
-    keenness = np.full(answers.n_annotators, 0.5)
+    keenness = np.full(answers.n_annotators, np.log(USUAL_RECALL / (1 - USUAL_RECALL)))
     for done in range(ROUNDS):
         log_odds = keenness[answers.annotator, None] + VISIBILITY
         recall = _sigmoid(log_odds)
@@ -59,28 +64,43 @@ def existence(clusters: Clusters) -> Floats:
     return is_real
 
 
+def _first_guess(clusters: Clusters) -> Floats:
+    """An annotator's lone marks start as real only as far as their colleagues' misses can explain them."""
+    answers, company = clusters.answers, clusters.size[clusters.of_mark]
+    is_shared = clusters.size > 1
+    n_shared = sum_by(clusters.task, 1.0 * is_shared, answers.n_tasks)[answers.task]
+    # Recall is taken on regions that two others marked, where no false mark can distort it.
+    found = clusters.by_annotator(1.0 * (company > 2))
+    chances = answers.by_annotator(n_shared) - clusters.by_annotator(1.0 * (company == 2))
+    recall = _shrunk(found, chances, _shrunk(found.sum(), chances.sum(), USUAL_RECALL))[answers.annotator]
+
+    log_miss = INDEPENDENCE * answers.evidence * np.log1p(-recall)
+    others_miss = np.exp(sum_by(answers.task, log_miss)[answers.task] - log_miss)
+    explained = answers.by_annotator(n_shared * recall * others_miss)
+    lone = clusters.by_annotator(clusters.evidence * (company == 1))
+    share = np.minimum(_shrunk(explained, lone, FIRST_GUESS_LONE), FIRST_GUESS_LONE)
+    return np.where(is_shared, FIRST_GUESS_SHARED, share[clusters.annotator[clusters.lead]])
+
+
 def _log_if_false(clusters: Clusters, is_real: Floats, n_regions: Floats) -> Floats:
     """(n_clusters,) the log of how often false marks would form such a cluster, per real region."""
-    answers = clusters.answers
-    is_lone = clusters.size[clusters.of_mark] == 1
+    answers, is_lone = clusters.answers, clusters.size[clusters.of_mark] == 1
     # Counting shared marks too would feed back: each that is doubted makes the next look more doubtful.
-    false_marks = clusters.by_annotator(is_lone * (1 - is_real[clusters.of_mark]))
-    exposure = sum_by(answers.annotator, n_regions[answers.task], answers.n_annotators)
-    usual = np.clip(false_marks.sum() / max(exposure.sum(), 1), *FALSE_RATE_LIMITS)
-    rate = (false_marks + PRIOR_FALSE_MARKS) / (exposure + PRIOR_FALSE_MARKS / usual)
-    log_rate = np.log(rate)[clusters.annotator]
-    shared = np.minimum(log_rate + np.log(COINCIDENCE), np.log(FALSE_RATE_LIMITS[1]))
-    return clusters.total(clusters.evidence * np.where(is_lone, log_rate, shared))
+    false_marks = clusters.by_annotator(clusters.evidence * is_lone * (1 - is_real[clusters.of_mark]))
+    exposure = answers.by_annotator(answers.evidence * n_regions[answers.task])
+    usual = np.clip(false_marks.sum() / max(exposure.sum(), 1), MIN_FALSE_RATE, MAX_FALSE_RATE)
+    rate = ((false_marks + PRIOR_MARKS) / (exposure + PRIOR_MARKS / usual))[clusters.annotator]
+    rate = np.where(is_lone, rate, np.minimum(COINCIDENCE * rate, MAX_FALSE_RATE))
+    return clusters.total(clusters.evidence * np.log(rate))
 
 
 def _updated_keenness(
     clusters: Clusters, keenness: Floats, is_real: Floats, chances: Floats, recall: Floats
 ) -> Floats:
     """A Newton step, shrunk to the crowd's mean. `chances` and `recall` are (n_answers, n_levels)."""
-    annotator, n_annotators = clusters.answers.annotator, len(keenness)
     found = clusters.by_annotator(clusters.evidence * is_real[clusters.of_mark])
-    expected = sum_by(annotator, (chances * recall).sum(axis=1), n_annotators)
-    information = sum_by(annotator, (chances * recall * (1 - recall)).sum(axis=1), n_annotators) + 1e-9
+    expected = clusters.answers.by_annotator((chances * recall).sum(axis=1))
+    information = clusters.answers.by_annotator((chances * recall * (1 - recall)).sum(axis=1)) + 1e-9
     observed = keenness + np.clip((found - expected) / information, -MAX_STEP, MAX_STEP)
     trust = KEENNESS_VARIANCE / (KEENNESS_VARIANCE + 1 / information)
     usual = np.average(observed, weights=trust)
@@ -88,5 +108,11 @@ def _updated_keenness(
     return shrunk
 
 
+def _shrunk(count: Floats, out_of: Floats, usual: Floats | float) -> Floats:
+    rate: Floats = (count + PRIOR_MARKS * usual) / (out_of + PRIOR_MARKS)
+    return rate
+
+
 def _sigmoid(log_odds: Floats) -> Floats:
-    return np.reciprocal(1 + np.exp(-np.clip(log_odds, -30, 30)))
+    probability: Floats = 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+    return probability

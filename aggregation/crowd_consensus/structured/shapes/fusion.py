@@ -10,15 +10,16 @@ from typing import Self
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices, Mask
+from crowd_consensus.structured.groups import best_of_each
 from crowd_consensus.structured.kind import Fused, FusibleKind, Geometry, Panel, Region, Regions
 from crowd_consensus.structured.marks import Scene, Shapes
 from crowd_consensus.structured.regions import RegionKind, list_supports
-from crowd_consensus.structured.shapes.clusters import Answers, Clusters, best_of_each, cluster_marks
+from crowd_consensus.structured.shapes.clusters import Answers, Clusters, cluster_marks
 from crowd_consensus.structured.shapes.existence import existence
 from crowd_consensus.structured.shapes.labels import vote_labels
 
-KEEP_ABOVE = 0.5
-"""Adding a region raises a Dice score if its expected overlap is above half that score."""
+KEEP_ABOVE = 0.45
+"""Adding a region raises a Dice score if its expected overlap is above about half that score."""
 PRIOR_MARKS = 3.0
 """An annotator's error of placement starts as the crowd's, with the weight of this many marks."""
 MIN_USES, MAX_REPEATS = 10, 0.05
@@ -53,11 +54,15 @@ class ShapeKind(RegionKind[Geometry], FusibleKind[Regions[Geometry]]):
         marks, shapes, links = self.scene([panel.answers for panel in panels])
         if not len(marks):
             return [Fused(()) for _ in panels]
+        n_answers = np.diff(marks.answer_starts)
+        task = np.repeat(np.arange(len(panels)), n_answers)
         answers = Answers(
-            task=np.repeat(np.arange(len(panels)), np.diff(marks.answer_starts)),
+            task=task,
             annotator=np.concatenate([panel.annotator for panel in panels]),
             weight=np.maximum(np.concatenate([panel.weight for panel in panels]), MIN_WEIGHT),
-            evidence=np.concatenate([panel.evidence for panel in panels]),
+            # An answer that nobody could confirm says nothing about its annotator.
+            evidence=np.concatenate([panel.evidence for panel in panels]) * (n_answers[task] > 1),
+            n_tasks=len(panels),
             n_annotators=n_annotators,
         )
         clusters = cluster_marks(marks, links, answers, self.same_region_above)
@@ -104,9 +109,10 @@ def _expected_overlap(clusters: Clusters) -> Floats:
 
 def _worth_keeping(clusters: Clusters, worth: Floats) -> Mask:
     marks = clusters.marks
-    n_answers = np.diff(marks.answer_starts)
-    score = (worth**2).sum() / max(worth.sum(), 1e-12)
-    is_kept: Mask = (worth > KEEP_ABOVE * score) | (clusters.size == n_answers[clusters.task])
+    n_answers = np.diff(marks.answer_starts)[clusters.task]
+    checked = worth[n_answers > 1]
+    score = checked @ checked / max(checked.sum(), 1e-12)
+    is_kept: Mask = (worth > KEEP_ABOVE * score) | (clusters.size == n_answers)
     # Where everybody drew something, "nothing here" is not the consensus.
     best = best_of_each(clusters.task, worth)
     has_empty_answer = np.bincount(clusters.answers.task, marks.answer_sizes == 0) > 0

@@ -3,7 +3,8 @@
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
-from crowd_consensus.structured.shapes.clusters import Clusters, best_of_each
+from crowd_consensus.structured.groups import best_of_each
+from crowd_consensus.structured.shapes.clusters import Clusters
 
 ROUNDS = 3
 PRIOR_LABELS = 5.0

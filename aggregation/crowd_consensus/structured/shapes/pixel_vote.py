@@ -1,7 +1,7 @@
 """The fusion of masks: a weighted vote on each pixel, and the division of the winners into regions."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,10 @@ Strokes: TypeAlias = Sequence[Sequence[Bitmap]]
 """For each answer, its masks."""
 Votes: TypeAlias = NDArray[np.unsignedinteger[Any]]
 
+FRINGE = 0.3
+"""A patch of one label that wins less than this share of its pixels has lost the vote as a whole."""
+OVERLOOKED = 0.7
+"""What a blank counts from someone who painted nothing of a patch, and so may have overlooked it."""
 SPECK = 0.1
 """Loose paint is no region if it is under this share of the smallest region that the model answer has."""
 _TOUCHING = np.ones((3, 3))
@@ -29,48 +33,72 @@ def vote_pixels(answers: Sequence[Regions[Bitmap]], weight: Floats) -> Regions[B
     return tuple(region for item in items for region in _vote_on_item(answers, ballots, item))
 
 
+class _Layer(NamedTuple):
+    """All paint with the same labels."""
+
+    labels: tuple[str, ...]
+    strokes: Strokes
+    window: Window
+    votes: Votes
+
+
 def _vote_on_item(
     answers: Sequence[Regions[Bitmap]], ballots: Indices, item: int
 ) -> Iterator[Region[Bitmap]]:
-    """First whether a pixel is painted at all, then with what: the leading labels, or a majority's."""
+    """Decide first whether a pixel is painted at all, and then with which labels."""
     on_item = [[region for region in answer if region.item == item] for answer in answers]
-    window = Window.around(region.geometry.window for answer in on_item for region in answer)
-    everything = [[region.geometry for region in answer] for answer in on_item]
-    painted = _tally(everything, ballots, window)
-    is_painted = _outweighs_blank(painted, everything, ballots, window)
-
-    layers = {
-        labels: [[region.geometry for region in answer if region.labels == labels] for answer in on_item]
+    whole = _layer((), [[region.geometry for region in answer] for answer in on_item], ballots)
+    is_painted = _outweighs_blank(whole, ballots)
+    layers = [
+        _layer(
+            labels,
+            [[each.geometry for each in answer if each.labels == labels] for answer in on_item],
+            ballots,
+        )
         for labels in sorted({region.labels for answer in on_item for region in answer})
-    }
-    windows = [
-        Window.around(each.window for masks in strokes for each in masks) for strokes in layers.values()
     ]
-    tallies = [_tally(strokes, ballots, part) for strokes, part in zip(layers.values(), windows, strict=True)]
-    most = np.zeros_like(painted)
-    for votes, part in zip(tallies, windows, strict=True):
-        np.maximum(most[part.slices_in(window)], votes, out=most[part.slices_in(window)])
-    is_open = is_painted.copy()
-    for (labels, strokes), votes, part in zip(layers.items(), tallies, windows, strict=True):
-        here = part.slices_in(window)
-        won = (is_open[here] & (votes == most[here])) | (is_painted[here] & (votes > painted[here] // 2))
-        is_open[here] &= ~won
+    if len(layers) > 1:
+        for layer, won in zip(layers, _winners(layers, whole, is_painted), strict=True):
+            _withdraw_losers(layer, won, is_painted[layer.window.slices_in(whole.window)])
+    for layer, won in zip(layers, _winners(layers, whole, is_painted), strict=True):
         if won.any():
-            yield from (Region(each, labels, item) for each in _divide(won, _model(strokes, ballots), part))
+            for bitmap in _divide(won, _model(layer.strokes, ballots), layer.window):
+                yield Region(bitmap, layer.labels, item)
 
 
-def _tally(strokes: Strokes, ballots: Indices, window: Window) -> Votes:
+def _layer(labels: tuple[str, ...], strokes: Strokes, ballots: Indices) -> _Layer:
+    window = Window.around(bitmap.window for masks in strokes for bitmap in masks)
     votes: Votes = np.zeros(window.shape, np.min_scalar_type(ballots.sum()))
     for masks, ballot in zip(strokes, ballots.astype(votes.dtype), strict=True):
         votes += paint(masks, window) * ballot
-    return votes
+    return _Layer(labels, strokes, window, votes)
 
 
-def _outweighs_blank(painted: Votes, strokes: Strokes, ballots: Indices, window: Window) -> Mask:
-    """Who painted nothing of a patch may have overlooked it, so their blank counts half.
+def _winners(layers: Sequence[_Layer], whole: _Layer, is_painted: Mask) -> list[Mask]:
+    """Each layer's pixels: where it leads, and where most of the painters chose it as well as another."""
+    most = np.ones_like(whole.votes)
+    for layer in layers:
+        here = layer.window.slices_in(whole.window)
+        most[here] = np.maximum(most[here], layer.votes)
+    is_open, winners = is_painted.copy(), []
+    for layer in layers:
+        here = layer.window.slices_in(whole.window)
+        has_majority = is_painted[here] & (layer.votes > whole.votes[here] // 2)
+        winners.append(has_majority | (is_open[here] & (layer.votes == most[here])))
+        is_open[here] &= ~winners[-1]
+    return winners
 
-    Who painted some of it has chosen its edge, and their blank counts in full.
-    """
+
+def _withdraw_losers(layer: _Layer, won: Mask, is_painted: Mask) -> None:
+    """Clear the votes of patches that mostly went to other labels, or they would linger as a fringe."""
+    patches, n_patches = ndimage.label(layer.votes, _TOUCHING)
+    kept, contested = (np.bincount(patches[pixels], minlength=n_patches + 1) for pixels in (won, is_painted))
+    layer.votes[(kept < FRINGE * contested)[patches]] = 0
+
+
+def _outweighs_blank(whole: _Layer, ballots: Indices) -> Mask:
+    """Someone who painted part of a patch has chosen its edge, so only their blank counts in full."""
+    _, strokes, window, painted = whole
     patches, n_patches = ndimage.label(painted, _TOUCHING)
     present = np.zeros(n_patches + 1, np.intp)
     for masks, ballot in zip(strokes, ballots, strict=True):
@@ -78,7 +106,7 @@ def _outweighs_blank(painted: Votes, strokes: Strokes, ballots: Indices, window:
         for bitmap in masks:
             is_present[patches[bitmap.window.slices_in(window)][bitmap.pixels()]] = True
         present += ballot * is_present
-    needed = (present + ballots.sum()) // 4
+    needed = (present + OVERLOOKED * (ballots.sum() - present)) // 2
     outweighs: Mask = painted > needed.astype(painted.dtype)[patches]
     return outweighs
 

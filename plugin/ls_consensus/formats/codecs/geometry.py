@@ -17,6 +17,8 @@ Degrees: TypeAlias = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Size: TypeAlias = tuple[int, int]
 
 DECIMALS = 4
+"""Of a percentage: finer than a pixel on any image."""
+MAX_ITEM = 10**6
 MAX_SIDE = 10**7
 UNKNOWN_SIZE = (1000, 1000)
 
@@ -33,6 +35,11 @@ class GeometryCodec(RegionCodec[Geometry]):
             if each.geometry == geometry and self.can_repeat(each.result, drawn[0].result):
                 return without_labels(each.result)
         return self.spell(geometry, drawn[0].result, data)
+
+    def item(self, result: Result) -> int:
+        if not 0 <= (item := super().item(result)) <= MAX_ITEM:
+            raise ValueError(f"its item_index is not between 0 and {MAX_ITEM:,}")
+        return item
 
     def can_repeat(self, result: Result, like: Result) -> bool:
         """Whether a result's value may be written as it is, beside the other fields of `like`."""
