@@ -1,4 +1,4 @@
-"""Spans and transcripts beside crowd-kit. Each side gets its input ready made, and only the fit is timed."""
+"""Spans and transcripts beside crowd-kit."""
 
 import gzip
 import json
@@ -18,7 +18,7 @@ from crowd_consensus.structured.text import Text, TextKind
 
 def rows(data: Path) -> Iterator[Row]:
     yield _transcripts(_read(data, "speech-clean"))
-    yield _entities(_read(data, "ner"))
+    yield from _entities(_read(data, "ner"))
 
 
 def _transcripts(tasks: Tasks) -> Row:
@@ -27,12 +27,23 @@ def _transcripts(tasks: Tasks) -> Row:
     return Row("speech-clean", "crowd-kit ROVER", ours, best_seconds(lambda: fit_rover(table), 2), target=20)
 
 
-def _entities(tasks: Tasks) -> Row:
+def _entities(tasks: Tasks) -> Iterator[Row]:
     columns, table = _columns(tasks, _spans), tag_table(tasks)
     texts = {task["id"]: task["data"]["text"] for task in tasks}
     ours = best_seconds(lambda: Auto(kind=SpanKind()).fit(*columns, texts))
     theirs = best_seconds(lambda: DawidSkene().fit(table))
-    return Row("ner", "crowd-kit DawidSkene on tokens", ours, theirs, target=2)
+    peer = "crowd-kit DawidSkene on tokens"
+    yield Row(
+        "ner, fit alone",
+        peer,
+        ours,
+        theirs,
+        target=2,
+        note="ours cuts the texts into words, theirs is handed a table of tags",
+    )
+    ours = best_seconds(lambda: Auto(kind=SpanKind()).fit(*_columns(tasks, _spans), texts))
+    theirs = best_seconds(lambda: DawidSkene().fit(tag_table(tasks)))
+    yield Row("ner, from the same tasks", peer, ours, theirs, target=2)
 
 
 def _read(data: Path, name: str) -> Tasks:

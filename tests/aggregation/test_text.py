@@ -84,6 +84,18 @@ def test_translations_are_selected_whole():
     assert (result.method, result.answers[0]) == ("medoid", (answers[2],))
 
 
+def test_unrelated_answers_among_transcripts_are_not_mixed():
+    answers = ["a remarkably big dog barks", "nobody is speaking in here", "I hear wonderful music today"]
+    assert fit(*[[SENTENCE] * 3] * 5, answers).answers[5][0] in answers
+
+
+def test_two_equally_trusted_transcripts_are_a_tie():
+    answers = ["the cat sat on the mat all day long", "a kitten sat on the mat all day long"]
+    result = fit(answers)
+    assert result.answers[0][0] in answers
+    assert result.status[0] == TaskStatus.DISPUTED
+
+
 def test_fusion_makes_fewer_errors_than_selection():
     crowd = transcripts(60, 0)
     assert errors(crowd, Auto) < 0.6 * errors(crowd, Medoid)

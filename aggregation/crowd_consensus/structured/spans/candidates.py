@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -51,7 +52,7 @@ class Candidates:
     @classmethod
     def of(cls, panels: Sequence[Panel[Regions[Span]]]) -> Self:
         marks = Marks.of([panel.answers for panel in panels])
-        bounds = np.array(marks.geometries, np.intp).reshape(-1, 2)
+        bounds = np.fromiter(chain.from_iterable(marks.geometries), np.intp).reshape(-1, 2)
         sample, candidate = distinct(marks.task, marks.item, *bounds.T)
         drawn, mark_draw = distinct(candidate, marks.answer)
         answer = marks.answer[drawn]

@@ -32,14 +32,21 @@ def fuse_spans(panels: Sequence[Panel[Regions[Span]]]) -> list[dict[Region[Span]
     for _ in range(ROUNDS):
         belief = sigmoid(votes + wording.log_odds(belief))
     labelling = vote_labels(candidates, wording, belief)
-    confidence = belief * labelling.confidence
-    is_split = _has_region_per_label(candidates)
-    for kept in _settle(candidates, belief, _are_rivals(candidates, labelling)):
-        span, labels = Span(*candidates.bounds[kept].tolist()), labelling.labels[kept]
-        for group in [(label,) for label in labels] if labels and is_split[kept] else [labels]:
-            fused[candidates.task[kept]][Region(span, group, int(candidates.item[kept]))] = float(
-                confidence[kept]
-            )
+    kept = _settle(candidates, belief, _are_rivals(candidates, labelling))
+    # The belief alone is too sure of itself: the wording was learned from it.
+    confidence = (belief + candidates.vote) / 2 * labelling.confidence
+    columns = (
+        candidates.task,
+        candidates.item,
+        *candidates.bounds.T,
+        confidence,
+        _has_region_per_label(candidates),
+    )
+    rows = zip(kept, *(column[kept].tolist() for column in columns), strict=True)
+    for candidate, task, item, start, end, probability, is_split in rows:
+        labels = labelling.labels[candidate]
+        for group in [(label,) for label in labels] if labels and is_split else [labels]:
+            fused[task][Region(Span(start, end), group, item)] = probability
     return fused
 
 

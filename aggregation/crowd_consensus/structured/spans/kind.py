@@ -29,17 +29,11 @@ class SpanKind(RegionKind[Span], FusibleKind[Regions[Span]]):
         return np.where((first == second).all(axis=1), 1, INEXACT * shared_part(first, second))
 
     def fuse(self, panels: Sequence[Panel[Regions[Span]]], n_annotators: int) -> list[Fused[Regions[Span]]]:
-        fused = fuse_spans(panels)
-        answers = [tuple(regions) for regions in fused]
-        return [
-            Fused(
-                answer,
-                [
-                    Support(regions[region], support.drawn)
-                    for region, support in zip(answer, supports or (), strict=True)
-                ],
-            )
-            for answer, regions, supports in zip(
-                answers, fused, self.supports_by_task(answers, panels), strict=True
-            )
-        ]
+        confidences = fuse_spans(panels)
+        answers = [tuple(regions) for regions in confidences]
+        matches = self.supports_by_task(answers, panels)
+        fused = []
+        for answer, confidence, matched in zip(answers, confidences, matches, strict=True):
+            drawn = (support.drawn for support in matched)
+            fused.append(Fused(answer, list(map(Support, confidence.values(), drawn))))
+        return fused

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from crowd_consensus.arrays import Floats, Indices
+from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.structured.groups import distinct, paired, sum_by
 from crowd_consensus.structured.marks import expand
 from crowd_consensus.structured.spans.candidates import Candidates
@@ -15,6 +15,8 @@ ROUNDS = 3
 """Few, because later rounds mostly confirm the mistakes that annotators share."""
 PRIOR_SPANS = 10.0
 """Each annotator starts with this many spans of every label, confused as the whole crowd confuses them."""
+UNSEEN_CONFUSION = 0.1
+"""The crowd starts with one right use of each label, and this much of every confusion."""
 PHRASE_PRIOR = 1.0
 CONTEXT_PRIOR = 5.0
 """The number of spans with the project's usual labels that a phrase, and a word near it, start with."""
@@ -131,7 +133,7 @@ class _Confusions(NamedTuple):
     """Each ballot against each option of its candidate. Only cells that occur are held."""
 
     option: Indices
-    is_same: Floats
+    is_same: Mask
     evidence: Floats
     true: Indices
     true_given: Indices
@@ -150,7 +152,7 @@ class _Confusions(NamedTuple):
         evidence = candidates.draws.evidence[draw] / np.bincount(ballots.draw)[draw]
         true_given, annotator_true = paired(true, given), paired(annotator, true)
         cells = (true, true_given, annotator_true, paired(annotator_true, given))
-        return cls(option, 1.0 * (true == given), evidence, *cells)
+        return cls(option, true == given, evidence, *cells)
 
     def log_likelihood(self, mass: Floats) -> Floats:
         """(n_options,) of the ballots if the option is true, given the belief in each option."""
@@ -159,7 +161,9 @@ class _Confusions(NamedTuple):
         def count(cell: Indices) -> Floats:
             return sum_by(cell, weight)[cell]
 
-        crowd = (count(self.true_given) + self.is_same + 0.1) / (count(self.true) + 1.5)
+        crowd = (count(self.true_given) + np.where(self.is_same, 1, UNSEEN_CONFUSION)) / (
+            count(self.true) + 1
+        )
         own = (count(self.annotator_true_given) + PRIOR_SPANS * crowd) / (
             count(self.annotator_true) + PRIOR_SPANS
         )

@@ -9,6 +9,7 @@ from crowd_consensus.structured.spans.candidates import Candidates
 BAR = 0.4
 """Times the vote that a drawn span usually gets. Annotators overlook far more spans than they invent."""
 LEAST_USUAL_VOTE = 0.5
+"""Or the bar would sink to nothing where nobody confirms anybody."""
 NEAR_CREDIT = 0.25
 """What a vote for an overlapping span is worth, so that disputed boundaries do not lose the region."""
 FULL_VOTE = 0.9
@@ -18,6 +19,7 @@ PRIOR_SPANS = 5.0
 USUALLY_REAL = 0.3
 """The share of lone spans that are real in the crowds for which `BAR` is right."""
 LONE_WEIGHT = 1.5
+"""Above 1, as the weights of good annotators lift their lone spans well over the bar."""
 
 
 def vote_log_odds(candidates: Candidates, task_evidence: Floats) -> Floats:

@@ -17,7 +17,7 @@ PRIOR_SPANS = 2.0
 """Every trait starts with this many spans of average outcome."""
 RIDGE = 2.0
 """Holds the traits' weights near zero while there are few spans to learn from."""
-NEWTON_STEPS = 6
+NEWTON_STEPS = 5
 
 
 class Trait(NamedTuple):
@@ -119,6 +119,6 @@ def _logistic_slopes(features: Floats, target: Floats) -> Floats:
     coefficients = np.zeros(design.shape[1])
     for _ in range(NEWTON_STEPS):
         predicted = sigmoid(design @ coefficients)
-        curvature = (design.T * predicted * (1 - predicted)) @ design + RIDGE * np.eye(len(coefficients))
+        curvature = (design.T * (predicted * (1 - predicted))) @ design + RIDGE * np.eye(len(coefficients))
         coefficients += np.linalg.solve(curvature, design.T @ (target - predicted) - RIDGE * coefficients)
     return coefficients[:-1]

@@ -9,11 +9,13 @@ import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
 from crowd_consensus.structured.groups import best_of_each, numbered, paired, sum_by
-from crowd_consensus.structured.kind import Panel
+from crowd_consensus.structured.kind import ROUNDING, Panel
 from crowd_consensus.structured.marks import expand
 from crowd_consensus.structured.text.alignment import Words, align
 from crowd_consensus.structured.text.wording import Text, Wording, style, written
 
+RELATED = 1 / 3
+"""If no other answer is this like the central one, mixing their words would make nonsense."""
 SKILL = 0.8
 CENTRALITY = 2
 """A vote is the annotator's weight, and the answer's similarity to the others, each to these powers."""
@@ -21,11 +23,13 @@ REPUTATION = 2.0
 """The weight of a word's reputation beside its votes, which sum to 1."""
 PRIOR_USES = 10.0
 """Every word starts with this many uses by annotators of average skill."""
+LENGTH_CREDIT = 0.05
+"""Added to reputation per log of a word's length: people slip into short words, seldom out of them."""
 MOST_REPUTATION = 0.4
 """Under a half, so that reputation never overturns a word that all wrote."""
 PASSES = 2
 """The second lines the answers up with the first one's outcome, which holds what the first guide left out."""
-SAME_STYLE = 4
+SAME_STYLE = 2
 """A vote on case and punctuation grows with its style's share to this power, so that styles seldom mix."""
 OTHER_NEIGHBOUR = 0.1
 """What a vote on case and punctuation is worth from someone who has another word beside this one."""
@@ -37,18 +41,24 @@ def fuse_words(panels: Sequence[Panel[Text]], wordings: Sequence[Sequence[Wordin
     if not any(chain(*tasks)):
         return [()] * len(tasks)
     words = _Words.of(panels, tasks)
-    guides: Sequence[Words] = [
-        answers[(np.sqrt(panel.similarities) @ panel.weight).argmax()]
-        for panel, answers in zip(panels, tasks, strict=True)
-    ]
+    central = [int((np.sqrt(panel.similarities) @ panel.weight).round(9).argmax()) for panel in panels]
+    guides: Sequence[Words] = [answers[row] for answers, row in zip(tasks, central, strict=True)]
     for _ in range(PASSES):
         slot = align(guides, tasks)
         winners = words.vote(slot)
         guides = words.by_task([words.vocabulary[word] for word in words.word[winners].tolist()], winners)
     forms = list(chain.from_iterable(wording.forms for answers in wordings for wording in answers))
+    fused = words.by_task(words.vote_forms(slot, winners, forms), winners)
     return [
-        written(task_forms) for task_forms in words.by_task(words.vote_forms(slot, winners, forms), winners)
+        written(task_forms) if _can_be_voted_on(panel, row) else panel.answers[row]
+        for panel, row, task_forms in zip(panels, central, fused, strict=True)
     ]
+
+
+def _can_be_voted_on(panel: Panel[Text], central: int) -> bool:
+    """Not if the answers have little in common, or are two of equal weight, which tie on every word."""
+    is_tied = len(panel.answers) == 2 and abs(panel.weight[0] - panel.weight[1]) < ROUNDING
+    return not is_tied and int((panel.similarities[central] > RELATED).sum()) > 1
 
 
 @dataclass(frozen=True)
@@ -77,7 +87,7 @@ class _Words:
         weight /= sum_by(answer_task, weight)[answer_task]
         styles = paired(answer_task, numbered(style(text) for panel in panels for text in panel.answers)[1])
         form_weight = weight * sum_by(styles, weight)[styles] ** SAME_STYLE
-        reputation = _reputation(word, task, (skill * n_answers[answer_task])[answer])
+        reputation = _reputation(vocabulary, word, task, (skill * n_answers[answer_task])[answer])
         return cls(
             vocabulary, word, answer, task, weight[answer], form_weight[answer], reputation, len(tasks)
         )
@@ -126,8 +136,8 @@ class _Words:
         return others
 
 
-def _reputation(word: Indices, task: Indices, relative_skill: Floats) -> Floats:
-    """For each use of a word, the log of the mean skill of those who use it in other tasks.
+def _reputation(vocabulary: list[str], word: Indices, task: Indices, relative_skill: Floats) -> Floats:
+    """For each use of a word, a credit for the mean skill of those who use it in other tasks.
 
     Misspellings and mishearings are mostly written by the weaker annotators, even where they are many.
     """
@@ -136,4 +146,6 @@ def _reputation(word: Indices, task: Indices, relative_skill: Floats) -> Floats:
         sum_by(word, amount)[word] - sum_by(local, amount)[local] + PRIOR_USES
         for amount in (relative_skill, np.ones(len(word)))
     )
-    return np.clip(REPUTATION * np.log(skill / uses), -MOST_REPUTATION, MOST_REPUTATION)
+    log_length = np.log1p(list(map(len, vocabulary)))[word]
+    reputation: Floats = REPUTATION * np.log(skill / uses) + LENGTH_CREDIT * (log_length - log_length.mean())
+    return reputation.clip(-MOST_REPUTATION, MOST_REPUTATION)
