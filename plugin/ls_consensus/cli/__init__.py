@@ -7,6 +7,8 @@ import click
 from ls_consensus.cli.aggregate import aggregate
 from ls_consensus.cli.connect import check, connect, disconnect
 from ls_consensus.cli.demo import demo
+from ls_consensus.cli.export import export
+from ls_consensus.cli.group import group, ungroup
 from ls_consensus.cli.projects import configure, status
 from ls_consensus.cli.serve import secrets, serve
 from ls_consensus.cli.sync import sync, unpublish
@@ -49,3 +51,6 @@ main.add_command(disconnect)
 main.add_command(secrets)
 main.add_command(serve)
 main.add_command(status)
+main.add_command(export)
+main.add_command(group)
+main.add_command(ungroup)

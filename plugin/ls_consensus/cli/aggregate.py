@@ -26,16 +26,13 @@ def aggregate(source: Path, config: Path, out: Path, annotators: Path | None, **
     ls-consensus aggregate export.json --config config.xml --out consensus.json
     """
     from ls_consensus import pipeline
+    from ls_consensus.files.outputs import Outputs
     from ls_consensus.files.reading import read_project
-    from ls_consensus.files.writing import write_annotators, write_consensus
     from ls_consensus.pipeline.summary import Summary
 
     options = Options.from_layers(Settings.load().options, given(flags))
     with shown_progress() as progress:
         outcome = pipeline.aggregate(read_project(source, config), options, progress=progress)
-    write_consensus(outcome, out)
-    if annotators:
-        write_annotators(outcome, annotators)
     summary = Summary.of(outcome)
-    summary.written += [str(path) for path in (out, annotators) if path]
+    summary.written += Outputs(out, annotators).write(outcome)
     click.echo(summary.text())
