@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
 
-.PHONY: demo test lint soak benchmark-tools pins
+.PHONY: demo test lint soak benchmark-tools reference pins
 
 demo: .venv/product
 	$(BIN)/ls-consensus demo
@@ -20,6 +20,9 @@ lint: .venv/test
 
 benchmark-tools: .venv/test
 	$(INSTALL) --group benchmark
+
+reference: .venv/product
+	$(BIN)/python docs/generate_reference.py > docs/reference.md
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
