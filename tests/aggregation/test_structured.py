@@ -140,8 +140,9 @@ def test_one_lapse_does_not_make_a_novice():
     assert fit(rows).annotators[-1].status is AnnotatorStatus.UNPROVEN
 
 
-def test_those_who_are_given_the_hard_tasks_are_not_blamed():
-    rows = crowd_of([0.95] * 4, 150) + crowd_of([0.6] * 4, 150, first_task=150, first_annotator=4)
+@pytest.mark.parametrize("n_tasks", [30, 150])
+def test_those_who_are_given_the_hard_tasks_are_not_blamed(n_tasks):
+    rows = crowd_of([0.95] * 4, n_tasks) + crowd_of([0.6] * 4, n_tasks, first_task=n_tasks, first_annotator=4)
     assert not novices(fit(rows))
 
 

@@ -15,9 +15,10 @@ from crowd_consensus.structured.crowd import Crowd
 from crowd_consensus.structured.testimony import testimony
 from crowd_consensus.votes import Votes
 
-ROUNDS = 8
+ROUNDS = 5
 EASE_PRIOR_TASKS = 20
-"""The ease of an annotator's tasks is shrunk to the project's, as if by this many tasks."""
+"""The ease of an annotator's tasks is shrunk to the project's, as if by this many tasks. That is done only
+at the end: round after round it would add up, until a team with hard tasks of its own seemed a weak team."""
 LEAST_EASE = 0.05
 """Agreement this close to chance is noise, and must not be stretched into skill."""
 LEAST_ABILITY = 1e-6
@@ -58,12 +59,17 @@ def estimate_abilities(crowd: Crowd[Any], weight: Floats) -> Abilities:
     ability: Floats = np.ones(votes.n_annotators)
     if not count.any() or crowd.chance > 1 - TINY:
         return Abilities(ability, np.full(votes.n_annotators, ABILITY_PRIOR_SD), 0.5)
-    above_chance = crowd.similarity.map(lambda block: block - crowd.chance).between(crowd.seat) @ weight
+    above_chance = (
+        crowd.similarity.map(lambda block: (block - crowd.chance) / (1 - crowd.chance)).between(crowd.seat)
+        @ weight
+    )
     for _ in range(ROUNDS):
-        seen, expected = _compare(crowd, weight, above_chance / (1 - crowd.chance), ability)
-        mean, sd = _posterior(votes, count, seen, expected)
-        ability = np.maximum(mean, LEAST_ABILITY)
+        unshrunk, _sd = _posterior(votes, count, *_compare(crowd, weight, above_chance, ability, 1))
+        ability = np.maximum(unshrunk, LEAST_ABILITY)
         ability /= np.average(ability, weights=votes.sum_by_annotator(count))
+    mean, sd = _posterior(votes, count, *_compare(crowd, weight, above_chance, ability, EASE_PRIOR_TASKS))
+    # What the shrinking takes from someone may yet be the hardness of their tasks.
+    sd = np.hypot(sd, np.maximum(unshrunk - mean, 0))
     is_checked = votes.sum_by_annotator(count) > 0
     # The best is taken at a cautious estimate, so that one lucky newcomer does not lower everybody else.
     best = max(float((mean - sd)[is_checked].max()), 1.0)
@@ -78,7 +84,9 @@ class _Comparison(NamedTuple):
     """(n_answers,) the same for an annotator of ability 1."""
 
 
-def _compare(crowd: Crowd[Any], weight: Floats, above_chance: Floats, ability: Floats) -> _Comparison:
+def _compare(
+    crowd: Crowd[Any], weight: Floats, above_chance: Floats, ability: Floats, prior_tasks: int
+) -> _Comparison:
     own = ability[crowd.votes.annotator]
     colleagues = np.maximum(crowd.colleagues_total(weight), TINY)
     their_ability = crowd.colleagues_total(weight * own)
@@ -88,6 +96,7 @@ def _compare(crowd: Crowd[Any], weight: Floats, above_chance: Floats, ability: F
         crowd.colleague_pairs_total(pairs_seen),
         crowd.colleague_pairs_total(pairs_due),
         pairs_seen.sum() / max(float(pairs_due.sum()), TINY),
+        prior_tasks,
     )
     seen, expected = above_chance / colleagues, ease * their_ability / colleagues
     if not crowd.gold:
@@ -100,14 +109,15 @@ def _compare(crowd: Crowd[Any], weight: Floats, above_chance: Floats, ability: F
         crowd.colleagues_total(weight * gold_seen),
         crowd.colleagues_total(gold_due),
         weight @ gold_seen / gold_due.sum(),
+        prior_tasks,
     )
     return _Comparison(np.where(is_gold, gold_seen, seen), np.where(is_gold, gold_ease, expected))
 
 
-def _ease(crowd: Crowd[Any], seen: Floats, due: Floats, overall: float) -> Floats:
+def _ease(crowd: Crowd[Any], seen: Floats, due: Floats, overall: float, prior_tasks: int) -> Floats:
     """(n_answers,) what colleagues achieve on this annotator's tasks, for each unit of their ability."""
     votes, evidence = crowd.votes, crowd.evidence
-    prior = EASE_PRIOR_TASKS * (due @ evidence) / max(float((due > TINY) @ evidence), 1) + TINY
+    prior = prior_tasks * (due @ evidence) / max(float((due > TINY) @ evidence), 1) + TINY
     ease: Floats = (votes.sum_by_annotator(seen * evidence) + prior * overall) / (
         votes.sum_by_annotator(due * evidence) + prior
     )
