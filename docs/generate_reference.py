@@ -21,7 +21,7 @@ These come from the environment, or else from a `.env` file in the working folde
 |---|---|---|
 | `LABEL_STUDIO_URL` | | Label Studio's address. |
 | `LABEL_STUDIO_API_KEY` | | A personal access token from Account & Settings, or a legacy token. |
-| `LS_CONSENSUS_HOME` | the user's state folder | Where options, decisions, secrets and local copies are kept. |
+| `LS_CONSENSUS_HOME` | the user's state folder | Where options, decisions and secrets are kept. |
 | `LS_CONSENSUS_TIMEOUT` | 120 | Seconds to wait for one reply from Label Studio. |
 | `LS_CONSENSUS_DEBOUNCE` | 5 | Seconds without an annotation event after which a project is synced. |
 | `LS_CONSENSUS_BACKEND_URL` | `http://127.0.0.1:9090` | Where Label Studio finds `serve`. |

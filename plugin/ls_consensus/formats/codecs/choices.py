@@ -1,5 +1,6 @@
 """Choices, Taxonomy and Pairwise: controls that pick from a list or a tree of options."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -22,6 +23,10 @@ _MIN_OWN_OPTIONS = 20
 
 class SingleChoice(ValueCodec[str]):
     def decode(self, result: Result, data: Json) -> str | None:
+        match result.value.get("choices"):
+            case [str() as label]:
+                # A million answers then share a few strings.
+                return sys.intern(label)
         choices = set(_entries(result, "choices", str))
         if len(choices) > 1:
             raise ValueError('it has several choices, but the control lacks choice="multiple"')
