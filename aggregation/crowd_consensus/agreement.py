@@ -2,7 +2,7 @@
 
 Alpha is 1 minus the disagreement within tasks over the disagreement of any two answers. Tasks with one
 annotator do not count. It is NaN where no task has two annotators or no two answers differ. Per-answer arrays
-are in the order of `Votes`, and nothing here builds a table of tasks by classes.
+are in the order of `Votes`, and nothing here needs much more memory than the answers do.
 """
 
 from collections.abc import Callable, Iterable
@@ -91,19 +91,26 @@ def _disagreement_by_task(votes: Votes, value: NDArray[Any], pair_sums: _PairSum
     """(n_tasks,): the mean over pairs of answers by different annotators; 0 where there is no such pair."""
     total = pair_sums(votes.task, value)
     size = np.diff(votes.bounds)
-    pairs: Floats
-    if (size == votes.overlap).all():
-        pairs = size * (size - 1.0)
-    else:
-        pairs = _count_unequal_pairs(votes.task, votes.annotator)
-        seats, seat = np.unique(votes.task * votes.n_annotators + votes.annotator, return_inverse=True)
-        total -= np.bincount(seats // votes.n_annotators, pair_sums(seat, value))
+    pairs = size * (size - 1.0)
+    if len(votes.repeats):
+        # A seat is one annotator on one task. Pairs within a seat do not count.
+        shared = np.union1d(votes.repeats - 1, votes.repeats)
+        opens_seat = np.isin(shared, votes.repeats, invert=True)
+        seat, task_of_seat = opens_seat.cumsum() - 1, votes.task[shared[opens_seat]]
+        seat_size = np.bincount(seat)
+        pairs -= np.bincount(task_of_seat, seat_size * (seat_size - 1), votes.n_tasks)
+        total -= np.bincount(task_of_seat, pair_sums(seat, value[shared]), votes.n_tasks)
     return np.where(pairs > 0, total / np.maximum(pairs, 1), 0.0)
 
 
 def _count_unequal_pairs(group: Indices, label: NDArray[Any]) -> Floats:
     n_classes = int(label.max()) + 1
-    cells, count = np.unique(group * n_classes + label, return_counts=True)
+    cell, n_groups = group * n_classes + label, int(group.max()) + 1
+    if n_groups * n_classes <= 2 * len(cell):
+        # A table no larger than the answers is faster to fill than they are to sort.
+        table = np.bincount(cell, minlength=n_groups * n_classes).reshape(n_groups, n_classes)
+        return np.asarray(np.einsum("ij->i", table) ** 2 - np.einsum("ij,ij->i", table, table), float)
+    cells, count = np.unique(cell, return_counts=True)
     equal_pairs = np.bincount(cells // n_classes, np.square(count, dtype=float))
     return np.asarray(np.square(np.bincount(group), dtype=float) - equal_pairs)
 

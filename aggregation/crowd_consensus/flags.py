@@ -53,9 +53,9 @@ def judge_annotators(
     `gold` (n_tasks,) marks the tasks whose answer is known. Skill counts as shown to lie on one side of the
     threshold when it does so with probability `certainty`.
     """
-    has_gold = np.zeros(votes.n_tasks, bool) if gold is None else gold
-    is_checked = votes.sum_by_annotator(((votes.overlap > 1) | has_gold)[votes.task]) > 0
-    is_comparable = _has_third_opinion(votes) | (votes.sum_by_annotator(has_gold[votes.task]) > 0)
+    has_gold = np.zeros(votes.n_annotators, bool) if gold is None else _answered_any(votes, gold)
+    has_colleague, has_third_opinion = _colleagues(votes)
+    is_checked, is_comparable = has_colleague | has_gold, has_third_opinion | has_gold
     doubt = _quantile(certainty) * sd
     is_weak = is_checked & (skill + doubt < novice_below)
     is_good = (skill - doubt >= novice_below) | (~is_weak & (sd < _SETTLED_SD))
@@ -93,13 +93,21 @@ def _is_outdone(skill: Floats, sd: Floats, is_reference: Mask) -> Mask:
     return np.asarray((gap > _CREDIBLE_GAP) & (gap.max() > margin))
 
 
-def _has_third_opinion(votes: Votes) -> Mask:
-    """Whether shared tasks link each annotator with at least two others, directly or through a colleague."""
-    has_several = votes.sum_by_annotator((votes.overlap > 2)[votes.task]) > 0
+def _colleagues(votes: Votes) -> tuple[Mask, Mask]:
+    """Whether each annotator shares tasks with anybody, and whether such links reach two others."""
+    has_several = _answered_any(votes, votes.overlap > 2)
     pairs = np.flatnonzero(votes.overlap == 2)
     first, last = votes.annotator[votes.bounds[pairs]], votes.annotator[votes.bounds[pairs + 1] - 1]
     annotator, colleague = np.concatenate([first, last]), np.concatenate([last, first])
-    some_colleague = np.arange(votes.n_annotators)
+    oneself = np.arange(votes.n_annotators)
+    some_colleague = oneself.copy()
     some_colleague[annotator] = colleague
     has_several[annotator[colleague != some_colleague[annotator]]] = True
-    return has_several | has_several[some_colleague]
+    return has_several | (some_colleague != oneself), has_several | has_several[some_colleague]
+
+
+def _answered_any(votes: Votes, tasks: Mask) -> Mask:
+    answered = np.zeros(votes.n_annotators, bool)
+    if tasks.any():
+        answered[votes.annotator[tasks[votes.task]]] = True
+    return answered

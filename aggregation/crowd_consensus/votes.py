@@ -104,10 +104,16 @@ class Votes:
         return np.concatenate([[0], np.bincount(self.task, minlength=self.n_tasks).cumsum()])
 
     @cached_property
+    def repeats(self) -> Indices:
+        """The entries that have the task and annotator of the entry before them."""
+        return 1 + np.flatnonzero(
+            (self.task[1:] == self.task[:-1]) & (self.annotator[1:] == self.annotator[:-1])
+        )
+
+    @cached_property
     def overlap(self) -> Indices:
         """(n_tasks,): how many different annotators answered each task."""
-        is_repeat = (self.task[1:] == self.task[:-1]) & (self.annotator[1:] == self.annotator[:-1])
-        return np.diff(self.bounds) - np.bincount(self.task[1:][is_repeat], minlength=self.n_tasks)
+        return np.diff(self.bounds) - np.bincount(self.task[self.repeats], minlength=self.n_tasks)
 
     def weights(self, sample_weight: Column | None) -> Floats:
         """(n_answers,): the caller's sample weights, checked and sorted. They are 1 by default."""
