@@ -74,6 +74,12 @@ def test_a_lone_mark_is_kept_from_a_careful_annotator_and_dropped_from_one_who_i
     assert [len(answer) for answer in result.answers] == [5] * 30
 
 
+def test_someone_who_marks_only_the_wrong_thing_is_outvoted():
+    random = np.random.default_rng(0)
+    (answer,) = fit(BoxKind(), [[[square(random, x)] for x in (0, 0, 500)]]).answers
+    assert [round(region.geometry.x, -2) for region in answer] == [0]
+
+
 def test_each_annotator_is_told_their_main_fault():
     random = np.random.default_rng(0)
 

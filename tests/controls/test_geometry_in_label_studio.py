@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from tests.support import shapes
+from tests.support.browser import open_consensus
 from tests.support.shapes import config, drawn, on_image, region
 
 SHIFTS = (19, 20.5, 21)
@@ -91,10 +92,7 @@ def test_the_editor_draws_the_consensus(studio, cli, page):
     blank = shapes.bitmask(~shapes.pixels())["imageDataURL"]
     project = studio.create_project(config(*controls), [drawn(1, *labelled_on_image(colours), media=blank)])
     cli("sync", project.id)
-    # Opening the task by its address can race with the list of tasks, which then blanks the editor.
-    page.goto(f"{studio.url}/projects/{project.id}/data")
-    page.locator(".lsf-table-row").last.click()
-    page.locator(".lsf-annotation-button", has_text="consensus").click()
+    open_consensus(page, project, 1)
     page.get_by_text(re.compile(r"^0\.\d\d$")).nth(len(colours) - 1).wait_for()
     page.mouse.move(0, 0)
 

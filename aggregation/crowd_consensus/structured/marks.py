@@ -119,14 +119,17 @@ def touching_pairs(marks: Marks[Any], low: Floats, high: Floats, side: Indices) 
     firsts, seconds = [], []
     for batch in np.split(np.arange(len(order)), batch_starts):
         counts = n_ahead[batch]
-        first = np.repeat(batch, counts)
-        second = np.arange(len(first)) + np.repeat(batch + 1 - (np.cumsum(counts) - counts), counts)
+        second = np.arange(counts.sum()) + np.repeat(batch + 1 - (np.cumsum(counts) - counts), counts)
+        # The last axis rules out most pairs, so it goes first and in the quickest way.
+        is_near = np.repeat(starts[-1, batch], counts) <= ends[-1].take(second)
+        is_near &= np.repeat(ends[-1, batch], counts) >= starts[-1].take(second)
+        near = np.flatnonzero(is_near)
+        first, second = np.repeat(batch, counts).take(near), second.take(near)
         is_touching = side[first] != side[second]
-        for start, end in zip(starts[1:], ends[1:], strict=True):
+        for start, end in zip(starts[1:-1], ends[1:-1], strict=True):
             is_touching &= (start[first] <= end[second]) & (start[second] <= end[first])
-        touching = np.flatnonzero(is_touching)
-        firsts.append(order[first[touching]])
-        seconds.append(order[second[touching]])
+        firsts.append(order.take(first.compress(is_touching)))
+        seconds.append(order.take(second.compress(is_touching)))
     return np.concatenate(firsts), np.concatenate(seconds)
 
 

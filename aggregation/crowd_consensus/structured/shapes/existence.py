@@ -8,7 +8,7 @@ lone marks real regions would leave, and what an annotator draws beyond that is 
 
 import numpy as np
 
-from crowd_consensus.arrays import Floats
+from crowd_consensus.arrays import Floats, Mask
 from crowd_consensus.structured.groups import sum_by
 from crowd_consensus.structured.shapes.clusters import Clusters
 
@@ -28,6 +28,8 @@ COINCIDENCE = 1.5
 """False marks coincide this much more than their rates suggest, because look-alikes fool several people."""
 MIN_FALSE_RATE, MAX_FALSE_RATE = 1e-4, 0.3
 """Per real region. Past the maximum, agreeing with others would count against a region."""
+ASTRAY = 0.3
+"""Scales the probability for someone who found nothing that others agree on: they marked the wrong thing."""
 
 FIRST_GUESS_LONE, FIRST_GUESS_SHARED = 0.8, 0.95
 """Crowds miss regions far more often than they invent them."""
@@ -61,7 +63,16 @@ def existence(clusters: Clusters) -> Floats:
         by_level = sum_by(task, level * (is_real / level.sum(axis=1))[:, None], n_tasks)
         chances = evidence * (by_level + n_regions[:, None] * unseen)[answers.task]
         keenness = _updated_keenness(clusters, keenness, is_real, chances, recall)
-    return is_real
+    return np.where(_is_astray(clusters), ASTRAY * is_real, is_real)
+
+
+def _is_astray(clusters: Clusters) -> Mask:
+    """The marks of answers that match nobody's, on tasks where others match each other."""
+    is_shared = clusters.size > 1
+    matches = sum_by(clusters.marks.answer, 1.0 * is_shared[clusters.of_mark])
+    others_match = sum_by(clusters.task, 1.0 * is_shared) > 0
+    is_astray: Mask = (matches[clusters.marks.answer[clusters.lead]] == 0) & others_match[clusters.task]
+    return is_astray
 
 
 def _first_guess(clusters: Clusters) -> Floats:
