@@ -57,7 +57,7 @@ def bare_seconds(twin: StudioProject, synced: StudioProject) -> float:
     ]
     started = time.perf_counter()
     for page in range(1, _TASKS // _PAGE_SIZE + 1):
-        fields = {"fields": "all", "include": TASK_FIELDS, "resolve_uri": "false"}
+        fields = {"fields": "all", "include": TASK_FIELDS, "resolve_uri": "false", "review": "true"}
         twin.studio.get("/api/tasks/", project=twin.id, page=page, page_size=_PAGE_SIZE, **fields)
     twin.studio.api("POST", f"/api/projects/{twin.id}/import/predictions", predictions)
     return time.perf_counter() - started

@@ -18,7 +18,7 @@ from ls_consensus.service.projects import StoredProject
 from ls_consensus.service.store import Store
 from ls_consensus.service.triggers import Triggers, connect_member
 from ls_consensus.settings import Settings
-from ls_consensus.studio.backend import BACKEND_VERSION, EVENTS, read_backends
+from ls_consensus.studio.backend import EVENTS, ML_MODEL_VERSION, read_backends
 from ls_consensus.studio.client import Client
 
 _log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class ConsensusModel(LabelStudioMLBase):  # type: ignore[misc]
     TRAIN_EVENTS = ("START_TRAINING", *EVENTS)
 
     def setup(self) -> None:
-        self.set("model_version", BACKEND_VERSION)
+        self.set("model_version", ML_MODEL_VERSION)
 
     def set_extra_params(self, extra_params: Any) -> None:
         self.set("extra_params", extra_params if isinstance(extra_params, str) else json.dumps(extra_params))

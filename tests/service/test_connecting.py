@@ -44,7 +44,7 @@ def test_connect_registers_secures_and_is_safe_to_repeat(cli, project, proxy, se
     for annotator in (1, 2, 3):
         project.annotate(1, annotator, choice("bad"))
     service.settle(project.id)
-    assert labels(project)[1] == "bad" and service.history(project.id)[-1].trigger == "annotations"
+    assert labels(project)[1] == "bad" and service.history(project.id)[-1].trigger == "project changed"
 
     assert "disconnected" in cli("disconnect", project.id)
     assert not backends(project) and not webhooks(project) and len(labels(project)) == 4
@@ -79,6 +79,16 @@ def test_connect_names_what_is_in_the_way(cli, project, service, nowhere, monkey
     monkeypatch.setenv("LS_CONSENSUS_HOME", str(tmp_path / "another"))
     assert "the same LS_CONSENSUS_HOME" in cli("connect", project.id, status=1)
     assert not backends(project) and not webhooks(project)
+    service.add_by_hand(project)
+    assert "the same LS_CONSENSUS_HOME" in cli("connect", project.id, status=1)
+
+
+def test_a_project_that_was_deleted_can_be_disconnected(cli, studio):
+    project = studio.create_project(SENTIMENT)
+    cli("configure", project.id, "--schedule", "1h")
+    studio.api("DELETE", f"/api/projects/{project.id}/")
+    assert "gone from Label Studio" in cli("disconnect", project.id)
+    assert "knows no project" in cli("status")
 
 
 def test_a_real_model_keeps_its_place_or_the_user_is_told(cli, studio, project, service):

@@ -50,7 +50,7 @@ def test_an_event_during_a_run_is_not_lost_and_cron_waits_its_turn(cli, studio, 
     for annotator in (1, 2, 3):
         project.annotate(2, annotator, choice("good"))
     gate.opened.set()
-    assert service.finished(project.id, 2).trigger == "annotations"
+    assert service.finished(project.id, 2).trigger == "project changed"
     assert labels(project) == {**AS_VOTED, 2: "good"}
 
     cli("unpublish", project.id)

@@ -33,9 +33,6 @@ def connect(keys: tuple[str, ...], backend_url: str | None, overlap: int | None)
         for project_id in project_ids:
             title, *lines = connecting.connect(settings, project_id, backend_url, overlap=overlap)
             echo_lines([title, *(f"  {line}" for line in lines)])
-    click.echo(
-        f"For a consensus right now, press Start Training or run `ls-consensus sync {' '.join(keys)}`."
-    )
 
 
 @click.command()

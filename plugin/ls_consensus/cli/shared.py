@@ -9,6 +9,7 @@ import click
 from msgspec import structs
 
 from ls_consensus.options import Options, describe
+from ls_consensus.printing import printable
 from ls_consensus.progress import Progress, silent
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -45,9 +46,8 @@ def project_keys(*, required: bool = True) -> Callable[[Command], Command]:
 
 
 def echo_lines(lines: Iterable[str]) -> None:
-    """Titles come from users, and must not steer a terminal."""
     for line in "\n".join(lines).split("\n"):
-        click.echo("".join(character if character.isprintable() else " " for character in line))
+        click.echo(printable(line))
 
 
 def given(flags: Mapping[str, Any]) -> dict[str, Any]:

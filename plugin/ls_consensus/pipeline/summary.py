@@ -9,6 +9,7 @@ from msgspec import Struct
 from crowd_consensus import AnnotatorStatus, TaskStatus
 from crowd_consensus.result import GoldAccuracy
 from ls_consensus.pipeline.outcome import ControlOutcome, Outcome
+from ls_consensus.printing import printable
 
 _FLAGS_SHOWN = 10
 _NO_OVERLAP = (
@@ -99,7 +100,7 @@ class Summary(Struct):
         lines = [self.title]
         for heading, entries in sections.items():
             lines += [f"  {'' if index else heading:<9} {entry}" for index, entry in enumerate(entries)]
-        return "\n".join(map(_printable, lines))
+        return "\n".join(map(printable, lines))
 
 
 def _flag_lines(outcome: Outcome) -> list[str]:
@@ -115,8 +116,3 @@ def _flag_lines(outcome: Outcome) -> list[str]:
         f"{outcome.name_of(annotator)}: {'; '.join(lines) or 'confirmed by a reviewer'}"
         for annotator, lines in faults.items()
     ]
-
-
-def _printable(line: str) -> str:
-    """Names and titles come from users, and must not steer a terminal or forge a line of a log."""
-    return "".join(character if character.isprintable() else " " for character in line)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from ls_consensus.errors import ConsensusError, SettingError
+from ls_consensus.printing import printable
 from ls_consensus.service import live, locks, projects, queue, remedies
 from ls_consensus.service.secrets import Secrets
 from ls_consensus.service.store import Store
@@ -12,7 +13,7 @@ from ls_consensus.settings import Settings
 from ls_consensus.studio import backend as studio
 from ls_consensus.studio.backend import Backend
 from ls_consensus.studio.client import Client, RefusedError
-from ls_consensus.studio.reading import ProjectInfo, read_info
+from ls_consensus.studio.reading import MissingProjectError, ProjectInfo, read_info
 
 
 def connect(
@@ -24,27 +25,41 @@ def connect(
     """
     client, store = Client.from_settings(settings), Store(settings.home)
     secrets, info = Secrets.of(store), read_info(client, project_id)
-    lines = [f"Project {info.id}: {info.title or 'untitled'}"]
+    lines = [f"Project {info.id}: {printable(info.title or 'untitled')}"]
     # First, because the overlap is of use even to those who never run the service.
     if overlap is not None:
         lines.append(_set_overlap(client, info, overlap))
     backends = studio.read_backends(client, project_id)
     known = find_ours(backends, backend_url and checked_url(backend_url))
     url = checked_url(backend_url or (known.url if known else settings.backend_url))
-    try:
-        lines.append(_connect_backend(client, info, known, url, secrets))
-    except ConsensusError as error:
-        raise ConsensusError(" ".join([*lines[1:], str(error)])) from None
+    # Listing the backends made Label Studio call ours, which then marked the project in its own store.
+    stored = projects.find(store, project_id)
+    is_served_from_here = stored is not None and stored.is_connected
+    if (
+        is_served_from_here
+        and known
+        and known.is_connected
+        and known.is_ours
+        and known.url.rstrip("/") == url
+    ):
+        lines.append(f"Backend: already connected at {url}.")
+    else:
+        try:
+            lines.append(_connect_backend(client, info, known, url, secrets))
+        except ConsensusError as error:
+            raise ConsensusError(" ".join([*lines[1:], str(error)])) from None
     lines.append(_secure_webhook(client, project_id, [url, known.url if known else url], secrets))
-    connect_member(store, project_id, live.members_of([info])[project_id], info.title or "")
+    project = connect_member(store, project_id, live.members_of([info])[project_id], info.title or "")
+    if not known:
+        queue.request_run(store, project, queue.Trigger.CONNECTED, quiet=settings.debounce)
+        lines.append("A first sync starts in a moment. `ls-consensus status` shows how it went.")
     if overlap is None and info.maximum_annotations == 1:
         lines.append(
             "Overlap: 1, so the label stream gives each task to one annotator. Raise it with --overlap 3."
         )
-    return [
-        *lines,
-        *filter(None, [shadowing(studio.read_backends(client, project_id) if not known else backends)]),
-    ]
+    if shadow := shadowing(backends if known else studio.read_backends(client, project_id)):
+        lines.append(shadow)
+    return lines
 
 
 def disconnect(settings: Settings, key: str | int) -> list[str]:
@@ -52,19 +67,21 @@ def disconnect(settings: Settings, key: str | int) -> list[str]:
     client, store = Client.from_settings(settings), Store(settings.home)
     known, project_ids = live.look_up(store, key)
     lines = []
-    for info in live.read_infos(client, project_ids):
-        ours = [backend for backend in studio.read_backends(client, info.id) if backend.is_ours]
-        webhooks = studio.read_webhooks(client, info.id, *(backend.url for backend in ours))
-        for webhook in webhooks:
-            client.send("DELETE", f"/api/webhooks/{webhook.id}/")
-        for backend in ours:
-            client.send("DELETE", f"/api/ml/{backend.id}")
-        lines.append(f"Project {info.id}: {'disconnected' if ours or webhooks else 'was not connected'}.")
+    for project_id in project_ids:
+        try:
+            read_info(client, project_id)
+        except MissingProjectError:
+            if not known:
+                raise
+            if not known.is_group:
+                projects.set_aside(store, known)
+            lines.append(f"Project {project_id}: it is gone from Label Studio, and is no longer synced.")
+        else:
+            was_connected = _remove_backend(client, project_id)
+            lines.append(f"Project {project_id}: {'disconnected' if was_connected else 'was not connected'}.")
     if known:
-        with locks.holding(store, project_ids), store.transaction() as database:
-            queue.take(database, known)
-        projects.set_connected(store, known, is_connected=False)
-        projects.set_options(store, known, {"schedule": None})
+        with locks.holding(store, project_ids):
+            projects.set_disconnected(store, known)
     return lines
 
 
@@ -105,8 +122,6 @@ def _set_overlap(client: Client, info: ProjectInfo, overlap: int) -> str:
 def _connect_backend(
     client: Client, info: ProjectInfo, known: Backend | None, url: str, secrets: Secrets
 ) -> str:
-    if known and known.is_ours and known.is_connected and known.url.rstrip("/") == url:
-        return f"Backend: already connected at {url}."
     if known and not known.is_ours and known.is_connected:
         raise ConsensusError(
             f"{url} is another model's backend, {known.title!r}. Give `serve` another --port, and name it in "
@@ -143,3 +158,14 @@ def _secure_webhook(client: Client, project_id: int, urls: Sequence[str], secret
             raise
         return f"Webhook: none. {remedies.for_blocked_events(urls[0])}"
     return "Webhook: secured."
+
+
+def _remove_backend(client: Client, project_id: int) -> bool:
+    """Returns whether there was anything to remove."""
+    ours = [backend for backend in studio.read_backends(client, project_id) if backend.is_ours]
+    webhooks = studio.read_webhooks(client, project_id, *(backend.url for backend in ours))
+    for webhook in webhooks:
+        client.send("DELETE", f"/api/webhooks/{webhook.id}/")
+    for backend in ours:
+        client.send("DELETE", f"/api/ml/{backend.id}")
+    return bool(ours or webhooks)

@@ -7,6 +7,7 @@ import time
 
 from ls_consensus import schedule
 from ls_consensus.options import Options
+from ls_consensus.printing import printable
 from ls_consensus.service import locks, projects, queue, runs, worker
 from ls_consensus.service.projects import StoredProject
 from ls_consensus.service.queue import Trigger
@@ -88,15 +89,13 @@ class Dispatcher(threading.Thread):
                 runs.close_abandoned(self._store, project)
 
     def _account_for(self, project: StoredProject, status: int, started_at: float) -> None:
+        self._close_if_killed(project)
         run = runs.latest(self._store, project)
         if run and run.started_at >= started_at:
-            self._close_if_killed(project)
-            if run.summary and not run.error:
+            if run.error:
+                _log.error("Could not sync %s (%s): %s", project.label, run.trigger, printable(run.error))
+            elif run.summary:
                 _log.info("Synced %s (%s): %s", project.label, run.trigger, "; ".join(run.summary.written))
-            else:
-                _log.error(
-                    "Could not sync %s (%s): %s", project.label, run.trigger, run.error or runs.INTERRUPTED
-                )
         elif status:
             # Left in the queue, it would be started again at every tick.
             with locks.trying(self._store, project.members) as is_ours:

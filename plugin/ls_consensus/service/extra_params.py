@@ -8,6 +8,7 @@ import msgspec
 
 from ls_consensus.errors import SettingError
 from ls_consensus.options import Options, is_operator_only
+from ls_consensus.printing import printable
 from ls_consensus.service import projects
 from ls_consensus.service.projects import StoredProject
 from ls_consensus.service.store import Store
@@ -32,7 +33,7 @@ def apply(store: Store, project: StoredProject, member: int, value: Any) -> bool
         options, mistake = _parse(text), ""
     except SettingError as error:
         options, mistake = last["options"], f"The extra params of project {member} were not applied. {error}"
-        _log.warning("%r", mistake)
+        _log.warning("%s", printable(mistake))
     dropped = {name: None for name, old in last["options"].items() if project.options.get(name) == old}
     changes = {} if mistake else {**dropped, **options}
     projects.set_options(store, project, changes)

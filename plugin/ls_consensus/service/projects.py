@@ -124,14 +124,19 @@ def set_aside(store: Store, project: StoredProject) -> None:
     store.query("UPDATE projects SET is_current = 0 WHERE serial = ?", project.serial)
 
 
-def set_connected(store: Store, project: StoredProject, *, is_connected: bool = True) -> None:
-    store.query(
-        "UPDATE projects SET is_connected = ?, schedule = '', scheduled_at = NULL "
-        "WHERE serial = ? AND is_connected != ?",
-        is_connected,
-        project.serial,
-        is_connected,
-    )
+def set_connected(store: Store, project: StoredProject) -> None:
+    store.query("UPDATE projects SET is_connected = 1 WHERE serial = ?", project.serial)
+
+
+def set_disconnected(store: Store, project: StoredProject) -> None:
+    """Stop all that would sync the project unasked: events, its schedule and a queued run."""
+    with store.transaction() as database:
+        database.execute(
+            "UPDATE projects SET is_connected = 0, extra_params = '{}', mistake = '', "
+            "options = json_remove(options, '$.schedule') WHERE serial = ?",
+            (project.serial,),
+        )
+        database.execute("DELETE FROM queue WHERE project = ?", (project.serial,))
 
 
 def set_options(store: Store, project: StoredProject, changes: Mapping[str, Any]) -> None:

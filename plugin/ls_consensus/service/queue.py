@@ -14,10 +14,11 @@ class Trigger(StrEnum):
     COMMAND = "command line"
     RUN_NOW = "Run now"
     DECISION = "decision"
+    CONNECTED = "connected"
     OPTIONS = "changed options"
     START_TRAINING = "Start Training"
     RETRIEVE = "Retrieve Predictions"
-    EVENT = "annotations"
+    EVENT = "project changed"
     SCHEDULE = "schedule"
     RETRY = "retry"
 

@@ -74,7 +74,7 @@ def sync_queued(settings: Settings, store: Store, project: StoredProject) -> Non
             infos = live.read_infos(sync.client, current.members)
             live.check_same(current, sync.client, infos)
             if run.trigger in (Trigger.EVENT, Trigger.SCHEDULE) and _has_lost_backend(sync.client, current):
-                projects.set_connected(store, current, is_connected=False)
+                projects.set_disconnected(store, current)
                 run.give_up(_DISCONNECTED)
             else:
                 run.summary = sync.run(store, live.adopt(store, sync.client, current, infos), infos, run)

@@ -10,6 +10,8 @@ from ls_consensus.studio.client import Client, RefusedError
 BACKEND_USER = "consensus"
 BACKEND_VERSION = "consensus-backend"
 """What `/setup` reports. Label Studio pre-fills from predictions of this version, so none may have it."""
+ML_MODEL_VERSION = "consensus-ml"
+"""What our model for label-studio-ml reports instead."""
 PROBE_PATH = "/probe"
 """Under it `/health` answers and `/setup` does not, so Label Studio can try us without storing a backend."""
 PROJECT_HEADER = "X-Consensus-Project"
@@ -43,8 +45,8 @@ class Backend(Struct):
 
     @property
     def may_be_ours(self) -> bool:
-        """label-studio-ml 1.0.9 reports this version for any model that has not been trained."""
-        return self.is_ours or self.model_version == "INITIAL"
+        """Also under label-studio-ml, whose 1.0.9 reports "INITIAL" for any model that was never trained."""
+        return self.is_ours or self.model_version in (ML_MODEL_VERSION, "INITIAL")
 
     @property
     def is_connected(self) -> bool:

@@ -22,6 +22,10 @@ TASK_FIELDS = (
 )
 
 
+class MissingProjectError(ConsensusError):
+    """The project was deleted, or never existed."""
+
+
 class ProjectInfo(Struct):
     id: int
     title: str | None
@@ -54,7 +58,7 @@ def read_info(client: Client, project_id: int) -> ProjectInfo:
         return client.get(f"/api/projects/{project_id}/", ProjectInfo)
     except RefusedError as error:
         if error.status in (403, 404):
-            raise ConsensusError(
+            raise MissingProjectError(
                 f"There is no project {project_id} for this token at {client.url}. "
                 "Use the number after /projects/ in the project's address."
             ) from None
