@@ -19,7 +19,7 @@ _backend_url = click.option(
     "--overlap", type=click.IntRange(1, 100), help="Also have each task go to this many annotators."
 )
 def connect(keys: tuple[str, ...], backend_url: str | None, overlap: int | None) -> None:
-    """Register the running service as a project's ML backend.
+    """Register the service as a project's ML backend.
 
     \b
     ls-consensus connect 12 --overlap 3
@@ -38,7 +38,7 @@ def connect(keys: tuple[str, ...], backend_url: str | None, overlap: int | None)
 @click.command()
 @project_keys()
 def disconnect(keys: tuple[str, ...]) -> None:
-    """Remove the backend from a project, and stop its schedule.
+    """Remove a project's backend, and stop its schedule.
 
     Predictions, tabs and decisions stay. A group is disconnected as a whole.
 
@@ -55,7 +55,7 @@ def disconnect(keys: tuple[str, ...]) -> None:
 @project_keys(required=False)
 @_backend_url
 def check(keys: tuple[str, ...], backend_url: str | None) -> None:
-    """Test the connection in both directions, and the project's settings.
+    """Test the connection both ways, and a project's settings.
 
     \b
     ls-consensus check 12

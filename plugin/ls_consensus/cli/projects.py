@@ -18,7 +18,7 @@ _RUNS_SHOWN = 10
 @click.command()
 @project_keys(required=False)
 def status(keys: tuple[str, ...]) -> None:
-    """Show each project's state and next run, or the recent runs of those named.
+    """Show projects' state, next run and recent runs.
 
     \b
     ls-consensus status 12
@@ -54,7 +54,7 @@ def status(keys: tuple[str, ...]) -> None:
 )
 @option_flags(stored=True)
 def configure(key: str, reset: tuple[str, ...], **flags: Any) -> None:
-    """Store options for a project's later runs, and show those that it has.
+    """Store or show the options of a project.
 
     \b
     ls-consensus configure 12 --schedule 15m --min-annotators 3

@@ -15,7 +15,7 @@ from ls_consensus.settings import Settings
 @click.option("--full", is_flag=True, help="Read every task again, not only those that changed.")
 @option_flags()
 def sync(keys: tuple[str, ...], dry_run: bool, full: bool, **flags: Any) -> None:
-    """Pull annotations, aggregate them, and push the consensus and flags.
+    """Pull annotations, and push their consensus and flags.
 
     The name of a group can stand for an id.
 
@@ -46,7 +46,7 @@ def sync(keys: tuple[str, ...], dry_run: bool, full: bool, **flags: Any) -> None
 @click.command()
 @project_keys()
 def unpublish(keys: tuple[str, ...]) -> None:
-    """Remove our predictions and tabs from projects, and nothing else.
+    """Remove our predictions and tabs, and nothing else.
 
     \b
     ls-consensus unpublish 12
