@@ -10,6 +10,7 @@ from ls_consensus.cli.demo import demo
 from ls_consensus.cli.export import export
 from ls_consensus.cli.group import group, ungroup
 from ls_consensus.cli.projects import configure, status
+from ls_consensus.cli.review import annotators, decide, decisions
 from ls_consensus.cli.serve import secrets, serve
 from ls_consensus.cli.sync import sync, unpublish
 from ls_consensus.errors import ConsensusError, SettingError
@@ -51,6 +52,9 @@ main.add_command(disconnect)
 main.add_command(secrets)
 main.add_command(serve)
 main.add_command(status)
+main.add_command(annotators)
+main.add_command(decide)
+main.add_command(decisions)
 main.add_command(export)
 main.add_command(group)
 main.add_command(ungroup)

@@ -15,6 +15,8 @@ from ls_consensus.options import Options
 from ls_consensus.pipeline import Outcome
 from ls_consensus.pipeline.summary import Summary
 from ls_consensus.progress import Progress, silent
+from ls_consensus.review.decisions import DecisionLog
+from ls_consensus.review.writing import write_snapshot
 from ls_consensus.service import live, local_copy, locks, projects, queue, runs
 from ls_consensus.service.local_copy import LocalCopy
 from ls_consensus.service.projects import StoredProject
@@ -198,7 +200,15 @@ class _Sync:
                 else None
             )
             whole = merged.project if merged else members[infos[0].id]
-            outcome = pipeline.aggregate(whole, options, progress=self.progress)
+            decisions = DecisionLog(store, project).load() if store and project else None
+            folder = project.folder(store) if store and project and keeps else None
+            memory = folder and folder / "similarities"
+            outcome = pipeline.aggregate(
+                whole, options, decisions, self.progress, keep_votes=keeps, memory=memory
+            )
+        if folder:
+            self.progress("Preparing the review pages")
+            write_snapshot(folder, outcome, options, merged.places if merged else None)
         return _Found(infos, held, options, outcome, merged, project.mistake if project else "")
 
     def _let_writes_land(self, previous: runs.Run | None) -> None:

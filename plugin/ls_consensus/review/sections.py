@@ -1,0 +1,248 @@
+"""Divides a task into sections that a reviewer can settle one by one, each with its candidate answers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from typing import NamedTuple
+
+from msgspec import json, structs
+
+from ls_consensus.errors import ConsensusError
+from ls_consensus.formats.codecs import codec_for
+from ls_consensus.formats.codecs.regions import RegionCodec
+from ls_consensus.formats.config import Control, LabelingConfig
+from ls_consensus.formats.tasks import AnnotatorId, Result
+from ls_consensus.pipeline.votes import KeptVotes, Vote
+from ls_consensus.review.records import QuestionRecord, TaskRecord
+
+_ITEM_PREFIX = "item "
+
+
+class Voter(NamedTuple):
+    annotator: AnnotatorId
+    weight: float
+
+
+@dataclass
+class Candidate:
+    """An answer to a section, and who gave it."""
+
+    results: list[Result]
+    text: str
+    is_consensus: bool = False
+    similarity: float = 1.0
+    """To the consensus."""
+    voters: list[Voter] = field(default_factory=list)
+
+    @property
+    def weight(self) -> float:
+        return sum(voter.weight for voter in self.voters)
+
+    @cached_property
+    def regions(self) -> dict[object, list[Result]]:
+        """The results by region id, without relations."""
+        regions: defaultdict[object, list[Result]] = defaultdict(list)
+        for position, result in enumerate(self.results):
+            if result.from_name:
+                regions[(position,) if result.id is None else result.id].append(result)
+        return dict(regions)
+
+    @cached_property
+    def relations(self) -> list[Result]:
+        ends = self.regions.keys()
+        return [each for each in self.results if not each.from_name and {each.from_id, each.to_id} <= ends]
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of what it says. A form names it, so a later run cannot change what was picked."""
+        regions = {region: sorted(map(_content, results)) for region, results in self.regions.items()}
+        relations = [
+            json.encode(
+                [regions[each.from_id], regions[each.to_id], each.direction or "right", each.labels or []]
+            )
+            for each in self.relations
+        ]
+        content = json.encode([sorted(regions.values()), sorted(relations)])
+        return sha256(content).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Section:
+    """One control's question on a task or an item; or all that is drawn on one object."""
+
+    controls: Sequence[Control]
+    item: int | None
+    draws_regions: bool
+    questions: Sequence[QuestionRecord]
+    candidates: Sequence[Candidate]
+    """The consensus first, then the rest by their share of the vote."""
+    attributes: Sequence[QuestionRecord] = ()
+    """The questions on each region of the consensus."""
+
+    @property
+    def title(self) -> str:
+        names = ", ".join(control.name for control in self.controls)
+        return names if self.item is None else f"{names}, item {self.item + 1}"
+
+    @property
+    def consensus(self) -> Candidate:
+        return self.candidates[0]
+
+    @cached_property
+    def unchosen(self) -> list[Candidate]:
+        """For a single choice, the labels that nobody gave, since everybody can be wrong."""
+        control = self.controls[0]
+        is_single = control.attributes.get("choice") != "multiple" and not control.is_set("allownested")
+        if control.tag != "choices" or not is_single:
+            return []
+        given = set().union(*(result.picked() for each in self.candidates for result in each.results))
+        blank = Result(
+            from_name=control.name, to_name=control.to_name, type=control.tag, item_index=self.item
+        )
+        return [
+            Candidate(
+                [structs.replace(blank, value={"choices": [option.stored_value]})],
+                option.attributes.get("value", ""),
+            )
+            for option in control.descendants()
+            if option.tag == "choice" and option.stored_value not in given
+        ]
+
+    def with_key(self, key: str) -> Candidate | None:
+        return next((each for each in (*self.candidates, *self.unchosen) if each.key == key), None)
+
+
+def sections_of(task: TaskRecord, votes: KeptVotes, config: LabelingConfig) -> list[Section]:
+    """In the config's order. Together, the sections' consensus is the task's."""
+    by_annotator = {vote.annotator: vote for vote in votes.latest}
+    drawing = [control for control in config.controls if isinstance(codec_for(control), RegionCodec)]
+    drawn_on = {control.to_name for control in drawing}
+    sections: list[Section] = []
+    for control in config.controls:
+        if control in drawing:
+            together = [each for each in drawing if each.to_name == control.to_name]
+            if control is together[0]:
+                sections.append(_region_section(task, by_annotator, together, _attached(config, together)))
+        elif not control.per_region and not (control.tag == "labels" and control.to_name in drawn_on):
+            sections += _value_sections(task, votes, control)
+    return [section for section in sections if section.questions or section.consensus.results]
+
+
+def answers_of(annotator: str, sections: Sequence[Section]) -> list[Candidate]:
+    """The candidates that the annotator with this id gave. A section that they left blank stays open."""
+    voters = {
+        str(voter.annotator) for section in sections for each in section.candidates for voter in each.voters
+    }
+    if annotator not in voters:
+        known = ", ".join(sorted(voters)) or "nobody"
+        raise ConsensusError(f"Annotator {annotator} has no vote on this task. Pick from: {known}.")
+    given = (
+        [each for each in section.candidates if annotator in (str(voter.annotator) for voter in each.voters)]
+        for section in sections
+    )
+    return [candidates[0] for candidates in given if candidates]
+
+
+def _attached(config: LabelingConfig, drawing: Sequence[Control]) -> set[str]:
+    """The names of these controls, and of those that label or describe their regions."""
+    return {
+        control.name
+        for control in config.controls
+        if control in drawing
+        or (control.to_name == drawing[0].to_name and (control.per_region or control.tag == "labels"))
+    }
+
+
+def _region_section(
+    task: TaskRecord, votes: Mapping[AnnotatorId, Vote], drawing: Sequence[Control], names: set[str]
+) -> Section:
+    def own(results: Iterable[Result]) -> list[Result]:
+        results = list(results)
+        # The drawing control's result comes first in each region, since it is sure to hold the geometry.
+        regions = sorted((each for each in results if each.from_name in names), key=is_attachment)
+        ids = {each.id for each in regions}
+        return regions + [each for each in results if not each.from_name and each.from_id in ids]
+
+    def is_attachment(result: Result) -> bool:
+        return all(result.from_name != control.name for control in drawing)
+
+    asked = [question for question in task.questions if question.control in names]
+    questions = [question for question in asked if not question.part]
+    answers = defaultdict(list)
+    for question in questions:
+        for answer in question.answers:
+            answers[answer.annotator].append(answer)
+
+    consensus = Candidate(own(task.row.result), _joined(each.text for each in questions), is_consensus=True)
+    candidates = {consensus.key: consensus}
+    for annotator, given in answers.items():
+        results = own(result for each in votes[annotator].results.values() for result in each)
+        candidate = Candidate(results, _joined(each.text for each in given))
+        candidate.similarity = min(each.similarity for each in given)
+        weight = sum(each.weight for each in given) / len(questions)
+        candidates.setdefault(candidate.key, candidate).voters.append(Voter(annotator, weight))
+    attributes = [question for question in asked if question.part]
+    return Section(drawing, None, True, questions, _ordered(candidates.values()), attributes)
+
+
+def _value_sections(task: TaskRecord, votes: KeptVotes, control: Control) -> Iterator[Section]:
+    questions = {
+        int(each.part.removeprefix(_ITEM_PREFIX)) if each.part else None: each
+        for each in task.questions
+        if each.control == control.name
+    }
+    published = {
+        (each.item_index or 0) if control.per_item else None: [each]
+        for each in task.row.result
+        if each.from_name == control.name
+    }
+    for item in sorted(questions.keys() | published.keys(), key=lambda item: item or 0):
+        question = questions.get(item)
+        text = question.text if question else task.row.consensus.get(control.name, "")
+        consensus = Candidate(published.get(item, []), text, is_consensus=True)
+        rivals = _rivals(question, consensus, votes, item) if question else []
+        yield Section([control], item, False, [question] if question else [], _ordered([consensus, *rivals]))
+
+
+def _rivals(
+    question: QuestionRecord, consensus: Candidate, votes: KeptVotes, item: int | None
+) -> list[Candidate]:
+    """Sort the answers into candidates. Those who gave the consensus are added to its voters."""
+    # Where a person's earlier annotations count too, their answers come in this order.
+    results = defaultdict(list)
+    for vote in (*votes.latest, *votes.earlier):
+        given = [
+            each for each in vote.results.get(question.control, ()) if item in (None, each.item_index or 0)
+        ]
+        if given:
+            results[vote.annotator].append(given[-1])
+    rivals: dict[tuple[str, float], Candidate] = {}
+    for annotator, text, weight, similarity in zip(
+        question.annotators, question.texts, question.weights, question.similarities, strict=True
+    ):
+        own = [results[annotator].pop(0)] if results[annotator] else []
+        if similarity == 1 and text == consensus.text:
+            candidate = consensus
+        else:
+            candidate = rivals.setdefault((text, similarity), Candidate(own, text, similarity=similarity))
+        candidate.voters.append(Voter(annotator, weight))
+    return list(rivals.values())
+
+
+def _content(result: Result) -> bytes:
+    """What a result says. A span's quote of its text is optional, and says nothing more."""
+    value = {key: each for key, each in result.value.items() if not (key == "text" and isinstance(each, str))}
+    return json.encode([result.from_name, result.item_index or 0, value], order="sorted")
+
+
+def _ordered(candidates: Iterable[Candidate]) -> list[Candidate]:
+    ordered = sorted(candidates, key=lambda each: (not each.is_consensus, -each.weight))
+    for candidate in ordered:
+        candidate.voters.sort(key=lambda voter: -voter.weight)
+    return ordered
+
+
+def _joined(texts: Iterable[str]) -> str:
+    return "; ".join(dict.fromkeys(texts))

@@ -1,0 +1,51 @@
+"""The pages on annotators, and the rulings made there."""
+
+from flask import request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import BadRequest, NotFound
+
+from ls_consensus.pipeline.decisions import Ruling
+from ls_consensus.review.decisions import Ruled
+from ls_consensus.review.records import Listing
+from ls_consensus.web.review.blueprint import ProjectView, paging, project_route
+
+
+@project_route("annotators")
+def annotator_list(project: ProjectView) -> str:
+    controls = project.snapshot.overview.controls
+    asked = request.args.get("control", "")
+    control = asked if asked in controls else next(iter(controls), None)
+    numbers = project.snapshot.listing(Listing.ANNOTATORS.of(control))
+    if search := request.args.get("name", "").strip():
+        called = project.snapshot.annotators_called(search)
+        numbers = [number for number in numbers if number in called]
+    page = paging(len(numbers))
+    return project.render(
+        "annotators.html",
+        control=control,
+        search=search,
+        annotators=project.snapshot.annotators(page.of(numbers)),
+        rulings={str(each.subject): each for each in project.decisions.newest(Ruled)},
+        paging=page,
+    )
+
+
+@project_route("annotators/<path:annotator>")
+def annotator_page(project: ProjectView, annotator: str) -> str:
+    record, ruled = project.snapshot.annotator(annotator), project.decisions.find(Ruled, annotator)
+    if known := record or ruled:
+        return project.render("annotator.html", id=annotator, name=known.name, annotator=record, ruled=ruled)
+    raise NotFound("The last run counted no answer from this annotator.")
+
+
+@project_route("annotators/<path:annotator>", "POST")
+def rule(project: ProjectView, annotator: str) -> ResponseReturnValue:
+    if "undo" in request.form:
+        project.decisions.undo(Ruled, annotator)
+        return project.redirect("annotator_list", "The decision is undone, and a run is applying that.")
+    if request.form.get("ruling") not in list(Ruling):
+        raise BadRequest("No decision was chosen. Go back and choose one.")
+    ruling, note = Ruling(request.form["ruling"]), request.form.get("note", "").strip()
+    project.decisions.rule(project.snapshot, annotator, ruling, note)
+    message = "Your decision is saved, and a run is applying it."
+    return project.redirect("annotator_page", message, annotator=annotator)
