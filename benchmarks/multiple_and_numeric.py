@@ -18,7 +18,7 @@ from crowd_consensus import AEFN, Hierarchy, MultipleChoice, Numeric, Ordinal
 from crowd_consensus.aggregator import Aggregator
 from crowd_consensus.simulation import derived as simulated
 
-OVERLAPS = {"all": None, "3": 3}
+OVERLAPS = {"all": None, "3": 3, "2": 2}
 """How many answers a task keeps."""
 GROUPS = dict.fromkeys(["CAUSES", "SYMPTOM", "MANIFESTATION", "SIDE_EFFECT"], "cause") | dict.fromkeys(
     ["TREATS", "PREVENTS"], "treat"
@@ -45,7 +45,7 @@ def main() -> None:
         "emotion_numeric": numbers(data / "emotion_numeric"),
         "med_multilabel, F1": label_sets(data / "med_multilabel"),
         "Ordinal sets": (row for name in ("web", "adult") for row in ratings(data / name)),
-        "Simulated small teams. Error is the mean distance for numbers, else 1 - F1.": small_teams(),
+        "Simulated teams: 1 - F1, mean distance, or share of wrong readings": small_teams(),
     }
     for title, rows in tables.items():
         print(f"{title}\n{pd.DataFrame(rows).round(3).to_string(index=False)}\n", flush=True)
@@ -101,7 +101,7 @@ def small_teams() -> Iterator[Row]:
             for team_name, team in {"mixed": mixed, "equal": equal}.items():
                 for name in ("majority", "aefn"):
                     fitted = method(classifier=name).fit(team.task, team.annotator, team.answer)
-                    run[f"{team_name}: {name}"] = _error(fitted, team.truth)
+                    run[f"{team_name}: {name}"] = _error(kind, fitted, team.truth)
             runs.append(run | {"equals flagged": any(each.status == "novice" for each in fitted.annotators_)})
         yield {"kind": kind, "annotators": size} | pd.DataFrame(runs).mean().to_dict()
 
@@ -132,10 +132,11 @@ def _f1(found: pd.Series, right: Sequence[set[str]]) -> float:
     return 2 * hits / (sum(map(len, found)) + sum(map(len, right)))
 
 
-def _error(fitted: Aggregator, truth: Sequence[Any]) -> float:
+def _error(kind: str, fitted: Aggregator, truth: Sequence[Any]) -> float:
     if isinstance(fitted, MultipleChoice):
         return 1 - np.mean([*map(fitted.similarity, fitted.labels_, truth)])
-    return np.abs(np.subtract(fitted.labels_, truth)).mean()
+    distance = np.abs(np.subtract(fitted.labels_, truth))
+    return np.mean(distance > 0 if kind == "readings" else distance)
 
 
 if __name__ == "__main__":

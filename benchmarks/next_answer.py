@@ -7,8 +7,9 @@ their real answers, and AEFN aggregates what has been collected. DATA_FOLDER has
 import argparse
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from sklearn.preprocessing import scale
 
 from crowd_consensus import AEFN, Consensus, MajorityVote
 from crowd_consensus.arrays import Floats
-from crowd_consensus.next_answer import plan_next_answers
+from crowd_consensus.next_answer import plan_next_answers, rank_annotators
 
 FIRST_ANSWERS = 2
 EXTRA_ANSWERS = 2
@@ -53,19 +54,26 @@ class Replay:
         self.truth, self.n_classes = classes.get_indexer(truth.label[self.tasks]), len(classes)
         self.random = np.random.default_rng(self.seed)
 
-    def run(self, order: "Order") -> list[float]:
+    def run(self, order: "Order", *, picks_annotator: bool = False) -> list[float]:
         """The accuracy at the start and after each round."""
-        available = np.bincount(self.answers.task)
-        taken = np.minimum(available, FIRST_ANSWERS)
-        batch = min(EXTRA_ANSWERS * len(taken), (available - taken).sum()) // ROUNDS
+        answers, n_tasks = self.answers, len(self.tasks)
+        is_seen = answers.turn < FIRST_ANSWERS
+        batch = min(EXTRA_ANSWERS * n_tasks, (~is_seen).sum()) // ROUNDS
         accuracy = []
         for done in range(ROUNDS + 1):
-            seen = self.answers[self.answers.turn < taken[self.answers.task]]
+            seen, unseen = answers[is_seen], answers[~is_seen]
             consensus = AEFN().fit(seen.task, seen.worker, seen.label).result_
             accuracy.append(100 * np.mean(consensus.answers == self.truth))
-            if done < ROUNDS:
-                ranked = np.lexsort((self.random.random(len(taken)), -order(self, seen, consensus)))
-                taken[ranked[(taken < available)[ranked]][:batch]] += 1
+            if done == ROUNDS:
+                break
+            if picks_annotator:
+                rank = {name: place for place, name in enumerate(rank_annotators(consensus.annotators))}
+                unseen = unseen.sort_values(
+                    "worker", key=lambda names, rank=rank: names.map(rank), kind="stable"
+                )
+            offered = unseen.drop_duplicates("task")
+            priority = order(self, seen, consensus)[offered.task]
+            is_seen[offered.index[np.lexsort((self.random.random(len(offered)), -priority))[:batch]]] = True
         return accuracy
 
     @cached_property
@@ -96,7 +104,7 @@ def at_random(replay: Replay, seen: pd.DataFrame, consensus: Consensus) -> Float
 
 def by_active_lab(replay: Replay, seen: pd.DataFrame, consensus: Consensus) -> Floats:
     table = seen.pivot(index="task", columns="worker", values="label").to_numpy(float)
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(None):
         return -get_active_learning_scores(table, replay.predictions)[0]
 
 
@@ -104,7 +112,13 @@ def by_gain(replay: Replay, seen: pd.DataFrame, consensus: Consensus) -> Floats:
     return plan_next_answers(consensus, seen.task, seen.worker).gain
 
 
-ORDERS: dict[str, Order] = {"random": at_random, "ActiveLab": by_active_lab, "ours": by_gain}
+ORDERS = {
+    "random": partial(Replay.run, order=at_random),
+    "ActiveLab": partial(Replay.run, order=by_active_lab),
+    "ours": partial(Replay.run, order=by_gain),
+    "ours + who": partial(Replay.run, order=by_gain, picks_annotator=True),
+}
+"""The last also picks, among a task's remaining answers, that of the annotator whom we would ask first."""
 
 
 def main() -> None:
@@ -118,7 +132,7 @@ def main() -> None:
     curves = {}
     for name in names:
         replays = [Replay(arguments.data / name, seed) for seed in range(SEEDS)]
-        curves[name] = np.mean([[each.run(order) for order in ORDERS.values()] for each in replays], axis=0)
+        curves[name] = np.mean([[run(each) for run in ORDERS.values()] for each in replays], axis=0)
     curves["mean"] = mean = np.mean(list(curves.values()), axis=0)
 
     columns = ["start", *(f"{order}, {spent}" for spent in ("half", "all") for order in ORDERS)]

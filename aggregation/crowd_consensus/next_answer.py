@@ -9,6 +9,9 @@ from crowd_consensus.arrays import Column, Floats, Indices
 from crowd_consensus.result import AnnotatorResult, AnnotatorStatus, Consensus, TaskStatus
 from crowd_consensus.votes import Votes
 
+# An estimate outside this range would claim that an answer is worthless, or that it settles everything.
+_USUAL_SKILLS = (0.3, 0.95)
+
 
 class NextAnswers(NamedTuple):
     """Both are aligned with `Consensus.tasks`."""
@@ -38,14 +41,25 @@ def plan_next_answers(
     return NextAnswers(gain, _suggest(votes, consensus.annotators if among is None else among))
 
 
+def rank_annotators(annotators: Sequence[AnnotatorResult]) -> list[Hashable]:
+    """Whom to ask, best first: those who are `ok` before the unproven, by the low end of their interval."""
+    capable = [each for each in annotators if each.status is not AnnotatorStatus.NOVICE and each.skill > 0]
+    capable.sort(key=lambda each: (each.status is not AnnotatorStatus.OK, -each.interval[0]))
+    return [each.annotator for each in capable]
+
+
 def _expected_gain(consensus: Consensus[Any], votes: Votes) -> Floats:
-    return (1 - consensus.confidence) / (votes.overlap + 1)
+    error = 1 - consensus.confidence.astype(float)
+    if consensus.probabilities is None:
+        # The error of an average falls with the number of answers, so a further one removes less and less.
+        return np.asarray(error / (votes.overlap + 1))
+    # The error of a vote falls by the same factor with every answer: the Bhattacharyya coefficient.
+    skill = np.clip(np.median([each.skill for each in consensus.annotators]), *_USUAL_SKILLS)
+    return np.asarray(error * (1 - np.sqrt(1 - skill**2)))
 
 
 def _suggest(votes: Votes, annotators: Sequence[AnnotatorResult]) -> list[Hashable | None]:
-    capable = [each for each in annotators if each.status is not AnnotatorStatus.NOVICE and each.skill > 0]
-    capable.sort(key=lambda each: (each.status is not AnnotatorStatus.OK, -each.interval[0]))
-    names = [each.annotator for each in capable]
+    names = rank_annotators(annotators)
     rank_of = {name: rank for rank, name in enumerate(names)}
     rank = np.array([rank_of.get(name, len(names)) for name in votes.annotators.tolist()])
     first_free = np.minimum(_first_missing(votes, rank[votes.annotator]), len(names))

@@ -31,9 +31,10 @@ each_kind = pytest.mark.parametrize(("method", "simulate"), KINDS.values(), ids=
 
 
 def error(answers, truth):
-    if isinstance(truth[0], tuple):
-        return np.mean([answer != right for answer, right in zip(answers, truth, strict=True)])
-    return np.abs(np.subtract(answers, truth)).mean()
+    """The mean distance for estimates, and otherwise the share of wrong answers."""
+    if isinstance(truth[0], float) and not truth[0].is_integer():
+        return np.abs(np.subtract(answers, truth)).mean()
+    return np.mean([answer != right for answer, right in zip(answers, truth, strict=True)])
 
 
 @each_kind

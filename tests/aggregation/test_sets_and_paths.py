@@ -88,3 +88,18 @@ def test_a_tree_with_a_leaf_per_task_is_aggregated():
     answers = [(("top", f"leaf {each + (row % 9 == 0)}"),) for row, each in enumerate(task)]
     fitted = Hierarchy().fit(task, np.tile([0, 1, 2], 3000), answers)
     assert fitted.labels_ == [(("top", f"leaf {each}"),) for each in range(3000)]
+
+
+@pytest.mark.parametrize("method", [MultipleChoice, Hierarchy])
+def test_features_settle_splits_even_as_one_row_per_task(method):
+    random = np.random.default_rng(0)
+    truth = random.integers(2, size=300)
+    said = np.where(random.random((2, 300)) < 0.8, truth, 1 - truth).ravel()
+    answers = [(("top", "xy"[each]),) for each in said] + [(("other",),)] * 2
+    columns = ([*range(300)] * 2 + [300, 300], [0] * 300 + [1] * 300 + [0, 1], answers)
+    features = np.append(truth, 0)[:, None] + random.normal(0, 0.2, (301, 2))
+
+    def accuracy(fitted):
+        return np.mean([fitted.labels_[task] == (("top", "xy"[truth[task]]),) for task in range(300)])
+
+    assert accuracy(method().fit(*columns, features)) > accuracy(method().fit(*columns)) + 0.05

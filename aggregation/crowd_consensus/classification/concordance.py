@@ -48,7 +48,7 @@ def ordered_errors(answers: ClassAnswers, precision: Floats | None, gap: Floats,
             return "answers low where others answer high; may have the scale reversed"
         return _describe_gaps(gap[own], unit)
 
-    return Errors((rank - reference) ** 2, by_chance, weight, describe)
+    return Errors((rank - reference) ** 2, by_chance, weight, describe, is_circular=False)
 
 
 def _describe_gaps(gap: Floats, unit: str) -> str:

@@ -14,13 +14,15 @@ from crowd_consensus.classification.estimators import METHODS, Classifier, Major
 from crowd_consensus.flags import judge_annotators
 from crowd_consensus.result import AnnotatorResult, AnnotatorStatus, Answer, Consensus
 from crowd_consensus.task_status import judge_tasks
-from crowd_consensus.votes import Votes
 
 TIE = 1e-6
 """Probabilities closer than this are equal."""
 
 # Everybody starts with this many answers of the crowd's quality, so that a few answers prove nothing.
 _PRIOR_ANSWERS = 3
+# An annotator who was lucky gains weight and so looks better still. On simulated teams of equals, this widens
+# the scatter of skills by up to this factor with two colleagues, and hardly at all with four.
+_FEEDBACK = 2
 
 
 class Errors(NamedTuple):
@@ -33,6 +35,8 @@ class Errors(NamedTuple):
     weight: Floats
     describe: Callable[[int], str]
     """The main fault of the annotator at this position, in words to act on."""
+    is_circular: bool = True
+    """Whether the truth was estimated from the very answers that are judged by it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +83,7 @@ class Derived(Aggregator[Answer]):
     def _conclude(self, answers: ClassAnswers, outcome: Outcome[Answer]) -> Consensus[Answer]:
         votes = answers.votes
         confidence = np.where(answers.has_gold, 1.0, outcome.confidence)
-        skill, sd = _estimate_skill(votes, outcome.errors)
+        skill, sd = _estimate_skill(answers, outcome.errors)
         flags = judge_annotators(votes, skill, sd, novice_below=self.novice_below, gold=answers.has_gold)
         n_answers = np.bincount(votes.annotator).tolist()
         annotators = [
@@ -149,13 +153,18 @@ def _is_unanimous(answers: ClassAnswers) -> Mask:
     return np.equal(np.minimum.reduceat(answers.given, starts), np.maximum.reduceat(answers.given, starts))
 
 
-def _estimate_skill(votes: Votes, errors: Errors) -> tuple[Floats, Floats]:
+def _estimate_skill(answers: ClassAnswers, errors: Errors) -> tuple[Floats, Floats]:
     """The mean and standard deviation of each annotator's skill, from those of a ratio of two sums."""
+    votes = answers.votes
     made, by_chance = errors.weight * errors.made, errors.weight * errors.by_chance
     if not by_chance.sum() > 0:
         return np.zeros(votes.n_annotators), np.ones(votes.n_annotators)
     typical = by_chance.sum() / errors.weight.sum()
     total = votes.sum_by_annotator(by_chance) + _PRIOR_ANSWERS * typical
     ratio = (votes.sum_by_annotator(made) + _PRIOR_ANSWERS * typical * made.sum() / by_chance.sum()) / total
-    scatter = votes.sum_by_annotator((made - ratio[votes.annotator] * by_chance) ** 2)
+    feedback = (_FEEDBACK - 1) * (2 / np.maximum(votes.overlap - 1, 2)) ** 2
+    widening = 1 + feedback * (errors.is_circular & ~answers.has_gold)
+    scatter = votes.sum_by_annotator(
+        ((made - ratio[votes.annotator] * by_chance) * widening[votes.task]) ** 2
+    )
     return np.maximum(1 - ratio, -1), np.sqrt(scatter + _PRIOR_ANSWERS * typical**2) / total

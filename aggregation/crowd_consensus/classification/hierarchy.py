@@ -101,9 +101,8 @@ class _Descent:
 
         node = np.where(answers.has_gold, lineage[answers.gold, -1], self._node)
         consensus = [(ticks.labels[index - 1],) if index else () for index in node.tolist()]
-        belief = csr_array(self._belief.multiply(~answers.has_gold[:, None])) + ticks.gold
         return ticks.describe(
-            consensus, Findings(belief, self._confidence, self._tied, top.weight, top.method)
+            consensus, Findings(self._belief, self._confidence, self._tied, top.weight, top.method)
         )
 
     def _lineage(self) -> Indices:

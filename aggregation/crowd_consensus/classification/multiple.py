@@ -1,17 +1,19 @@
 """Answers that are any number of labels."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from crowd_consensus.aggregator import Features
 from crowd_consensus.arrays import Column, Mask
 from crowd_consensus.classification.answers import ClassAnswers
 from crowd_consensus.classification.derived import TIE, Derived, Outcome
+from crowd_consensus.classification.features import ReusableFeatures
 from crowd_consensus.classification.tick_questions import Beliefs, weigh_ticks
 from crowd_consensus.classification.ticks import Findings, Ticks
 from crowd_consensus.result import Consensus
@@ -51,7 +53,8 @@ class MultipleChoice(Derived[Labels]):
         if self.options is not None:
             offers = map(self.options.get, answers.votes.tasks.tolist())
             options = [None if labels is None else self._expand(tuple(labels)) for labels in offers]
-        return self._conclude(answers, self._decide(Ticks(answers, self._expand, options), features))
+        ticks = Ticks(answers, self._expand, options)
+        return self._conclude(answers, self._decide(ticks, _key_by_task(features, answers.votes.tasks)))
 
     def _decide(self, ticks: Ticks[Labels], features: Features | None) -> Outcome[Labels]:
         answers, n_tasks = ticks.answers, ticks.answers.votes.n_tasks
@@ -103,3 +106,12 @@ class MultipleChoice(Derived[Labels]):
                 f"Expected a collection of labels but got {answer!r}. Pass ({answer!r},) for one."
             )
         return answer
+
+
+def _key_by_task(features: Features | None, tasks: NDArray[Any]) -> ReusableFeatures:
+    """Features that came as one row per task must also serve fits on some of the tasks."""
+    sets = ReusableFeatures(features)
+    for index, rows in enumerate(sets):
+        if isinstance(rows, Sequence | np.ndarray) and len(rows) == len(tasks):
+            sets[index] = dict(zip(tasks.tolist(), rows, strict=True))
+    return sets

@@ -112,7 +112,10 @@ class Numeric(Derived[Any]):
         outcome = self._describe(answers, _EXACT, answers.classes[number[chosen]])
         frequency = np.bincount(number, share) / n_tasks
         errors = outcome.errors._replace(
-            made=1 - share[given], by_chance=1 - frequency[answers.given], weight=checked_weight(answers)
+            made=1 - share[given],
+            by_chance=1 - frequency[answers.given],
+            weight=checked_weight(answers),
+            is_circular=True,
         )
         return replace(
             outcome,

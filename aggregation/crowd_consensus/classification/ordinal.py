@@ -16,11 +16,11 @@ from crowd_consensus.classification.derived import TIE, Derived, Outcome
 from crowd_consensus.classification.numeric import MIN_SHARED_TASKS, index_numbers
 from crowd_consensus.result import Consensus
 
-# The weight of the model of numbers beside the classifier.
-_ORDER_SHARE = 0.5
+# The model of numbers starts with half the say, and has a quarter at this many shared tasks: the classifier
+# learns the order of the levels from their confusions, and learns it better.
+_ORDER_FADES_AT = 200
 # In levels: even a sure estimate does not rule out the next level.
 _BLUR = 0.3
-GEO = True
 
 
 @dataclass(kw_only=True)
@@ -88,8 +88,6 @@ def _pool(probabilities: Floats, estimate: Estimate, answers: ClassAnswers) -> F
     distance = (np.arange(n_levels) - estimate.value[:, None]) / np.hypot(estimate.sd, _BLUR)[:, None]
     bell = np.exp(-(distance**2) / 2) + TIE**2
     by_order = support * bell / bell.sum(axis=1, keepdims=True) + (1 - support) / n_levels
-    if GEO:
-        pooled = (probabilities + TIE**2) ** (1 - _ORDER_SHARE) * (by_order + TIE**2) ** _ORDER_SHARE
-    else:
-        pooled = probabilities * (1 - _ORDER_SHARE) + by_order * _ORDER_SHARE
+    say = 0.5 * _ORDER_FADES_AT / (_ORDER_FADES_AT + (answers.votes.overlap > 1).sum())
+    pooled = (probabilities + TIE**2) ** (1 - say) * (by_order + TIE**2) ** say
     return np.where(answers.has_gold[:, None], probabilities, pooled / pooled.sum(axis=1, keepdims=True))

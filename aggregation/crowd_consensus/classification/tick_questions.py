@@ -20,7 +20,8 @@ _MIN_TASKS_FOR_OWN_FIT = 50
 # Averaging the two fits guards against the chance errors of either.
 _OWN_SHARE = 0.5
 # A few boxes that everybody left empty show the pooled fit what a "no" looks like. The rest add only cost.
-_MAX_BLANKS = 3
+# A small panel gets fewer: its silence is weak evidence, as people miss more labels than they make up.
+_MAX_BLANKS = 5
 
 
 class Beliefs(NamedTuple):
@@ -52,7 +53,9 @@ def _fit_pooled(
     """The probability of each box, and the weight of each answer."""
     answers, votes, n_boxes = ticks.answers, ticks.answers.votes, len(task)
     n_ticked = np.bincount(task, minlength=votes.n_tasks)
-    n_blanks = np.clip(ticks.n_offers[0] - n_ticked, n_ticked == 0, _MAX_BLANKS)
+    n_blanks = np.clip(
+        ticks.n_offers[0] - n_ticked, n_ticked == 0, np.clip(2 * votes.overlap - 3, 1, _MAX_BLANKS)
+    )
     question_task = np.append(task, np.repeat(np.arange(votes.n_tasks), n_blanks))
 
     size = np.diff(votes.bounds)[question_task]

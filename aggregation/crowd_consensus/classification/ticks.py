@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from crowd_consensus.agreement import agreement_alpha, pair_agreement
 from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.classification.answers import ClassAnswers
-from crowd_consensus.classification.derived import Errors, Outcome, checked_weight
+from crowd_consensus.classification.derived import TIE, Errors, Outcome, checked_weight
 from crowd_consensus.result import Answer
 from crowd_consensus.votes import factorize
 
@@ -62,9 +62,7 @@ class Ticks(Generic[Answer]):
     @cached_property
     def tally(self) -> csr_array:
         """A row per task: how many answers ticked each label."""
-        votes = self.answers.votes
-        n_answers = len(votes.task)
-        return csr_array((np.ones(n_answers), np.arange(n_answers), votes.bounds)) @ self.given
+        return self._sum_by_task(np.ones(len(self.answers.given)))
 
     @cached_property
     def n_offers(self) -> tuple[Indices, Indices]:
@@ -90,7 +88,7 @@ class Ticks(Generic[Answer]):
             agreement=agreement,
             weight=findings.weight,
             similarity=_dice_by_row(given, self._matrix([*map(self.labels_of, consensus)])[votes.task]),
-            errors=self._errors(findings.belief),
+            errors=self._errors(self._yardstick(findings.belief)),
             method=findings.method,
             alpha=agreement_alpha(agreement, votes.overlap, self._expected_disagreement()),
         )
@@ -112,6 +110,21 @@ class Ticks(Generic[Answer]):
         columns = np.array([column for row in rows for column in row], np.intp)
         bounds = np.cumsum([0, *map(len, rows)])
         return csr_array((np.ones(len(columns)), columns, bounds), shape=(len(sets), len(self.labels)))
+
+    def _sum_by_task(self, weight: Floats) -> csr_array:
+        return csr_array((weight, np.arange(len(weight)), self.answers.votes.bounds)) @ self.given
+
+    def _yardstick(self, belief: csr_array) -> csr_array:
+        """What annotators are measured against: gold, or else halfway between `belief` and the majority.
+
+        Against the belief alone, one of three equals can fall behind by chance, lose their say, and so seem
+        much worse.
+        """
+        answers, votes = self.answers, self.answers.votes
+        total = np.maximum(votes.sum_by_task(answers.weight), TIE)
+        majority = self._sum_by_task(answers.weight / total[votes.task])
+        majority.data = (1 + np.sign(np.round(majority.data - 0.5, 9))) / 2
+        return csr_array((belief + majority).multiply(~answers.has_gold[:, None] / 2)) + self.gold
 
     def _errors(self, belief: csr_array) -> Errors:
         """Expected numbers of wrong boxes, which make skill a Cohen's kappa over all labels."""
