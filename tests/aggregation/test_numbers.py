@@ -89,3 +89,12 @@ def test_alpha_suits_the_scale(method, level):
     assert fit_table(method(), table).alpha == pytest.approx(
         krippendorff.alpha(table, level_of_measurement=level)
     )
+
+
+def test_ratings_read_from_a_table_as_text_keep_their_order():
+    assert fit_table(Ordinal(), [["2"], ["9"], ["10"]]).answers == [9]
+
+
+def test_a_tie_between_two_given_answers_is_always_disputed():
+    result = fit_table(Numeric(key=len, disputed_below=0), [["a"], ["abc"]])
+    assert (result.answers, result.status) == (["a"], ["disputed"])

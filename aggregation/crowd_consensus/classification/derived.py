@@ -3,12 +3,13 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crowd_consensus.aggregator import Aggregator, Features
-from crowd_consensus.arrays import Floats, Indices, Mask
+from crowd_consensus.arrays import Floats, Mask
 from crowd_consensus.classification.answers import ClassAnswers
 from crowd_consensus.classification.estimators import METHODS, Classifier, MajorityVote
 from crowd_consensus.flags import judge_annotators
@@ -126,8 +127,8 @@ def fit_part(
     classifier: Classifier,
     answers: ClassAnswers,
     is_asked: Mask,
-    label: Indices | Mask,
-    gold: Indices | Mask,
+    label: NDArray[Any],
+    gold: NDArray[Any],
     features: Features | None,
 ) -> None:
     """Fit another question about the same tasks. `is_asked` and `label` are per answer, `gold` per task."""

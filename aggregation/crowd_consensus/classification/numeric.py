@@ -93,12 +93,17 @@ class Numeric(Derived[Any]):
         is_exact = _is_exact(answers)
         scale = _EXACT if is_exact else _find_scale(votes, answers.classes[answers.given])
         if self._counts_heads or (votes.overlap > 1).sum() < MIN_SHARED_TASKS:
-            low, high = middle_values(votes, answers.classes[answers.given])
-            # Halfway between two exact numbers lies one that nobody read.
-            outcome = self._describe(answers, scale, low if is_exact else (low + high) / 2)
+            outcome = self._take_median(answers, scale)
         else:
             outcome = self._choose(answers) if is_exact else self._estimate(answers, scale)
         return self._conclude(answers, outcome)
+
+    def _take_median(self, answers: ClassAnswers, scale: _Scale) -> Outcome[float]:
+        low, high = middle_values(answers.votes, answers.classes[answers.given])
+        if scale is _EXACT or self.key:
+            # Halfway between two exact numbers lies one that nobody read.
+            return replace(self._describe(answers, scale, low), tied=low != high)
+        return self._describe(answers, scale, (low + high) / 2)
 
     def _choose(self, answers: ClassAnswers) -> Outcome[float]:
         classifier, n_tasks = self._new_classifier(), answers.votes.n_tasks

@@ -12,7 +12,7 @@ from crowd_consensus.arrays import Column, Floats
 from crowd_consensus.classification.answers import ClassAnswers
 from crowd_consensus.classification.bias_noise import Estimate, estimate_values
 from crowd_consensus.classification.concordance import ordered_errors
-from crowd_consensus.classification.derived import TIE, Derived, Outcome
+from crowd_consensus.classification.derived import TIE, Derived, Outcome, fit_part
 from crowd_consensus.classification.numeric import MIN_SHARED_TASKS, index_numbers
 from crowd_consensus.result import Consensus
 
@@ -45,10 +45,12 @@ class Ordinal(Derived[Any]):
     ) -> Consensus[Any]:
         answers = index_numbers(task, annotator, label, gold, sample_weight)
         votes, given = answers.votes, answers.given
-        classifier = self._new_classifier()
-        nominal = classifier.fit(
-            task, annotator, label, features, gold=gold, sample_weight=sample_weight
-        ).result_
+        levels = answers.classes
+        if ((levels % 1 == 0) & (np.abs(levels) < np.iinfo(np.int32).max)).all():
+            levels = levels.astype(int)
+        classifier, everyone = self._new_classifier(), np.ones(len(given), bool)
+        fit_part(classifier, answers, everyone, levels[given], levels[answers.gold], features)
+        nominal = classifier.result_
         probabilities, precision = classifier.probabilities_, None
         if not self._counts_heads and (votes.overlap > 1).sum() >= MIN_SHARED_TASKS:
             known = np.where(answers.has_gold, answers.gold, np.nan)
@@ -66,7 +68,7 @@ class Ordinal(Derived[Any]):
             confidence=probabilities[each, level],
             tied=np.abs(at_most[each, level] - 0.5) < TIE,
             agreement=nominal.agreement,
-            weight=nominal.weight[votes.row],
+            weight=nominal.weight,
             similarity=np.equal(given, level[votes.task]).astype(float),
             errors=ordered_errors(
                 answers, precision, answers.classes[given] - answers.classes[level][votes.task]
