@@ -20,8 +20,9 @@ def factorize(values: Column, name: str) -> tuple[NDArray[Any], Indices]:
         is_missing = (distinct != distinct).any()
     else:
         items = values.tolist() if hasattr(values, "tolist") else values
+        plain = (value.item() if isinstance(value, np.generic) else value for value in set(items))
         # Ids of mixed types have no common order, so each type is sorted on its own.
-        ordered = sorted(set(items), key=lambda value: (type(value).__name__, value))
+        ordered = sorted(plain, key=lambda value: (type(value).__name__, value))
         position = {value: index for index, value in enumerate(ordered)}
         codes = np.fromiter(map(position.__getitem__, items), np.intp, len(items))
         is_plain = {type(value) for value in ordered} in ({int}, {float}, {bool})

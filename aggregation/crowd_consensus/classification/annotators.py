@@ -9,7 +9,7 @@ import numpy as np
 from crowd_consensus.arrays import Floats
 from crowd_consensus.classification.cells import Cells, index_cells
 from crowd_consensus.classification.em import TINY, Fit
-from crowd_consensus.classification.skill import Skill, estimate_skill
+from crowd_consensus.classification.skill import LEAST_ANSWERS, Skill, estimate_skill
 from crowd_consensus.flags import judge_annotators
 from crowd_consensus.result import AnnotatorResult, AnnotatorStatus
 from crowd_consensus.votes import factorize
@@ -17,7 +17,6 @@ from crowd_consensus.votes import factorize
 # Everybody has a say in the posterior that they are measured against, so a low skill is rarely too low.
 _CERTAINTY = 0.7
 _LEAST_COUNT_SHOWN = 0.005
-_LEAST_ANSWERS_FOR_COMPONENT_SKILL = 5
 # What counts, in the wording of a reason, as nearly always and as hardly any skill.
 _NEARLY_ALWAYS = 0.9
 _GUESSING_SKILL = 0.2
@@ -77,7 +76,7 @@ def _component_skills(cells: Cells, fit: Fit) -> list[dict[int, float]]:
         split = index_cells(cells.answers, fit.components.of_task, fit.components.count)
         skill = estimate_skill(split, fit.working_posterior)
         n_answers = np.bincount(split.matrix, skill.counts)
-        for matrix in np.flatnonzero(n_answers >= _LEAST_ANSWERS_FOR_COMPONENT_SKILL).tolist():
+        for matrix in np.flatnonzero(n_answers >= LEAST_ANSWERS).tolist():
             annotator, component = divmod(matrix, split.n_groups)
             skills[annotator][component] = float(skill.mean[matrix])
     return skills

@@ -1,5 +1,7 @@
 """AEFN's model of the annotators: shrunken confusion matrices, and the novice filter."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -41,17 +43,15 @@ class Estimate(NamedTuple):
     """(n_matrices,): the typical size of that evidence."""
 
 
+@dataclass(frozen=True)
 class ConfusionModel:
     """The M-step. A matrix shrinks towards its owner's habit, and that towards the crowd's.
 
     A habit is to know the true class with probability `skill`, and otherwise to guess with a personal bias.
     """
 
-    def __init__(self, cells: Cells, novice_below: float) -> None:
-        self.cells, self._novice_below = cells, novice_below
-        answers = cells.answers
-        self._frequency = normalize(np.bincount(answers.given, answers.weight, cells.n_classes) + TINY)
-        self._individuality = _individuality(cells, cells.count_checked(vote_shares(cells)))
+    cells: Cells
+    novice_below: float
 
     def estimate(self, posterior: Floats) -> Estimate:
         cells, n_classes = self.cells, self.cells.answers.n_classes
@@ -78,6 +78,15 @@ class ConfusionModel:
             weight=own * vote_weight(skill, n_classes) + common,
         )
 
+    @cached_property
+    def _frequency(self) -> Floats:
+        answers = self.cells.answers
+        return normalize(np.bincount(answers.given, answers.weight, self.cells.n_classes) + TINY)
+
+    @cached_property
+    def _individuality(self) -> float:
+        return _individuality(self.cells, self.cells.count_checked(vote_shares(self.cells)))
+
     def _guess_rate(self, errors: Floats, chances: Floats) -> Floats:
         """(n_matrices, n_classes): how often each class is given when it is not the true one."""
         cells = self.cells
@@ -92,7 +101,7 @@ class ConfusionModel:
         """Hand the novices' say to the others, unless between them the novices know too much to lose."""
         positive = np.maximum(skill, 0)
         useful = n_answers * positive**2 + TINY
-        threshold = min(self._novice_below, _RELATIVE_THRESHOLD * np.average(positive, weights=useful))
+        threshold = min(self.novice_below, _RELATIVE_THRESHOLD * np.average(positive, weights=useful))
         hearing = np.minimum((np.abs(skill) + TINY) / max(threshold, TINY), 1) ** _FADING_POWER
         lost = (n_answers * (1 - hearing)) @ skill**2 / max(self.cells.answers.is_checked.sum(), 1)
         spared = lost**2 / (lost**2 + _FILTER_BUDGET**2)
@@ -119,7 +128,9 @@ def _individuality(cells: Cells, counts: Floats) -> float:
     excess = hits - accuracy * size
     spread = max(np.square(excess).sum(), np.square(excess.sum(axis=1)).sum())
     noise = accuracy * (1 - accuracy) * size.sum()
-    return float(max(0, 1 - (_CHANCE_SPREAD * (noise + TINY) / (spread + TINY)) ** 2))
+    # Among few annotators, the spread that chance gives is itself a matter of chance.
+    chance = _CHANCE_SPREAD * noise * (1 + 1 / np.sqrt(cells.n_matrices))
+    return float(max(0, 1 - (chance / (spread + TINY)) ** 2))
 
 
 def _shrink(count: Floats, size: Floats, prior: Floats | float, strength: float) -> Floats:

@@ -39,9 +39,11 @@ def fit_published(
     weight = vote_weight(estimate_skill(cells, posterior).mean, cells.answers.n_classes)
     if responsibility is None:
         return Fit(posterior, (weight * step.is_good[0])[annotator], posterior)
-    components = Components(responsibility.argmax(axis=1), responsibility.max(axis=1))
-    is_kept = step.is_good[components.of_task[cells.answers.votes.task], annotator]
-    return Fit(posterior, weight[annotator] * is_kept, posterior, components)
+    likeliest = responsibility.argmax(axis=1)
+    is_kept = step.is_good[likeliest[cells.answers.votes.task], annotator]
+    return Fit(
+        posterior, weight[annotator] * is_kept, posterior, Components(likeliest, responsibility.max(axis=1))
+    )
 
 
 def fit_mixture(inputs: Floats) -> Floats:

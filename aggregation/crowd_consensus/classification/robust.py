@@ -21,22 +21,26 @@ from crowd_consensus.classification.features import TaskFeatures
 from crowd_consensus.classification.features.prior import feature_likelihood
 
 # Later rounds mostly fit the mistakes that annotators share.
-_MAX_ROUNDS = 14
+_MAX_ROUNDS = 18
+_UNFILTERED_ROUNDS = 1
 # What each answer to a task adds after the first, because answers to one task are not independent.
 _FURTHER_ANSWER = 0.5
 # The share of chance differences between class sizes that is taken out of the prior.
 _CLASS_SHRINKAGE = 0.4
 
-# Up to this effective number of annotators, the model leans on the plain vote with its full force:
+# Up to this effective number of annotators, the model leans on the plain vote with its full force.
 _TEAM_SIZE = 10
-# the log odds that a unanimous vote adds,
+# The log odds that a unanimous vote then adds.
 _VOTE_LOGIT = 3.5
-# and the most that the vote's class shares may scale the model's, which bounds the harm of one-label voters.
-_MAX_SHARE_SHIFT = 1.7
+# The class shares go a little past the vote's, which its own errors have flattened.
+_SHARE_PULL = 1.3
+# The cap on that ratio bounds the harm of annotators who always give one label.
+_MAX_SHARE_SHIFT = 1.5
 
 # How the rate of shared mistakes scales to the chance that a task misled the crowd as a whole.
 _MISLEADING = 0.75
-_SHARPNESS = 1.0
+# If some tasks mislead, the others are clearer than the mean task, by this much for each share that does.
+_CLEARER = 3
 
 
 def fit_robust(cells: Cells, features: TaskFeatures | None, novice_below: float) -> Fit:
@@ -76,9 +80,14 @@ class _Model:
 
         logits = discount * cells.sum_evidence(estimate.evidence) + vote[:, None] * cells.tally
         logits += self._log_prior(_hedged_class_shares(cells, posterior, caution), discount)
-        final = _allow_for_misleading_tasks(cells, softmax(_SHARPNESS * logits))
+        final = _allow_for_misleading_tasks(cells, softmax(logits))
         weight = estimate.weight[cells.matrix_of_answer] + (vote / discount[:, 0])[votes.task]
-        return Fit(with_gold(cells, final), weight, posterior)
+        return Fit(with_gold(cells, final), weight, self._without_filter(posterior))
+
+    def _without_filter(self, posterior: Floats) -> Floats:
+        """Measured against a posterior that they were left out of, novices would seem worse than they are."""
+        unfiltered = replace(self, confusion=replace(self.confusion, novice_below=0))
+        return run_em(self.confusion.cells, posterior, unfiltered._step, max_rounds=_UNFILTERED_ROUNDS)
 
     def _step(self, posterior: Floats) -> Floats:
         cells = self.confusion.cells
@@ -110,7 +119,8 @@ def _hedged_class_shares(cells: Cells, posterior: Floats, caution: float) -> Flo
     shares = _class_shares(cells.sum_by_class(posterior))
     has_most_votes = cells.tally >= cells.tally.max(axis=1, keepdims=True) - TINY
     voted = _class_shares(cells.sum_by_class(normalize(has_most_votes.astype(float))))
-    return normalize(shares * np.clip(voted / shares, 1 / _MAX_SHARE_SHIFT, _MAX_SHARE_SHIFT) ** caution)
+    shift = np.clip(voted / shares, 1 / _MAX_SHARE_SHIFT, _MAX_SHARE_SHIFT)
+    return normalize(shares * shift ** (caution * _SHARE_PULL))
 
 
 def _allow_for_misleading_tasks(cells: Cells, posterior: Floats) -> Floats:
@@ -123,4 +133,6 @@ def _allow_for_misleading_tasks(cells: Cells, posterior: Floats) -> Floats:
     shared_mistakes = wrong_pairs @ (1 / np.maximum(answers.task_weight - 1, 1))
     misleading = _MISLEADING * np.sqrt(shared_mistakes / (answers.task_weight @ answers.is_checked + 1))
     even = cells.restrict(np.full(answers.n_classes, 1 / answers.n_classes))
-    return np.asarray((1 - misleading) * posterior + misleading * even)
+    return np.asarray(
+        (1 - misleading) * normalize(posterior ** (1 + _CLEARER * misleading)) + misleading * even
+    )

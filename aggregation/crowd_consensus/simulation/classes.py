@@ -13,7 +13,7 @@ _WORDS_PER_THEME = 12
 
 
 class ClassCrowd(NamedTuple):
-    """Tasks, annotators and classes are numbered from 0. The first three fields are the arguments of `fit`."""
+    """Tasks, annotators and classes are numbered from 0. `fit` takes the first three fields."""
 
     task: Indices
     annotator: Indices

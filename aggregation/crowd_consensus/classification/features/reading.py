@@ -50,8 +50,11 @@ def _is_keyed(features: object) -> bool:
 def _read_sets(sets: list[Any], tasks: NDArray[Any]) -> TaskFeatures | None:
     columns = [column for features in sets for column in _align(features, tasks)]
     texts = [column for column in columns if _holds_text(column)]
-    vectors = [_standardize(_as_matrix(column)) for column in columns if not _holds_text(column)]
-    vectors = [matrix for matrix in vectors if matrix.size]
+    try:
+        matrices = [_as_matrix(column) for column in columns if not _holds_text(column)]
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Each task's features must be a text or a vector of numbers: {error}") from error
+    vectors = [matrix for matrix in map(_standardize, matrices) if matrix.size]
     joined = [" ".join(part for part in parts if isinstance(part, str)) for parts in zip(*texts, strict=True)]
     terms = count_terms(joined) if len(set(joined)) > 1 else None
     return TaskFeatures(tasks, terms, vectors) if terms or vectors else None

@@ -1,0 +1,94 @@
+"""The aggregators of classes beside crowd-kit and cleanlab, and at ten times the usual size."""
+
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from crowdkit import aggregation as crowd_kit
+
+from benchmarks.classification_sets import RealSet
+from benchmarks.peers.classification import Items, as_table, crowdlab
+from benchmarks.speed.measure import Row, best_seconds, process_cost
+from crowd_consensus import AEFN, DawidSkene, MajorityVote
+from crowd_consensus.simulation import classes as simulated
+from crowd_consensus.simulation.classes import ClassCrowd
+
+N_TASKS, N_ANNOTATORS, N_CLASSES, OVERLAP = 200_000, 2000, 5, 5
+TEXT_ANNOTATORS = 20
+"""CROWDLAB holds a table of tasks by annotators, and takes minutes with more of them."""
+LINEAR_SLACK = 1.5
+"""Ten times the work may take this much over ten times as long: it no longer fits in the caches."""
+
+_PROCESS = f"""
+import numpy as np
+from crowd_consensus.simulation.classes import crowd
+accuracy = np.random.default_rng(0).uniform(0.3, 0.95, {N_ANNOTATORS})
+task, worker, label, *_ = crowd(accuracy, {N_TASKS}, n_classes={N_CLASSES}, overlap={OVERLAP})
+"""
+_OURS = "from crowd_consensus import AEFN; AEFN().fit(task, worker, label)"
+_THEIRS = """
+from crowdkit.aggregation import DawidSkene
+from pandas import DataFrame
+DawidSkene().fit(DataFrame(dict(task=task, worker=worker, label=label)))
+"""
+
+
+def rows(data: Path) -> Iterator[Row]:
+    yield from _beside_crowd_kit()
+    polarity = RealSet.read(data / "classification" / "dev" / "polarity")
+    yield _beside_crowdlab("AEFN with text, `polarity`", polarity.crowd, polarity.items, repeats=3)
+    crowd = _crowd(n_annotators=TEXT_ANNOTATORS)
+    texts = list(simulated.texts(crowd).values())
+    yield _beside_crowdlab(f"AEFN with text, {N_TASKS:,} tasks", crowd, texts, repeats=1)
+    yield from _at_scale()
+
+
+def _beside_crowd_kit() -> Iterator[Row]:
+    crowd = _crowd()
+    table = as_table(crowd)
+    their_em = best_seconds(lambda: crowd_kit.DawidSkene().fit(table), repeats=2)
+    their_vote = best_seconds(lambda: crowd_kit.MajorityVote().fit(table))
+    for method, peer, theirs, target in (
+        (AEFN, "DawidSkene", their_em, 2),
+        (DawidSkene, "DawidSkene", their_em, 10),
+        (MajorityVote, "MajorityVote", their_vote, 2),
+    ):
+        ours = best_seconds(partial(method().fit, *crowd[:3]))
+        yield Row(f"`{method.__name__}`, 1M answers", f"crowd-kit `{peer}`", ours, theirs, target)
+    peaks = [process_cost([sys.executable, "-c", _PROCESS + fit], repeats=1)[1] for fit in (_OURS, _THEIRS)]
+    yield Row(
+        "`AEFN`, 1M answers, peak of the process", "crowd-kit `DawidSkene`", *peaks, target=2, unit="MB"
+    )
+
+
+def _beside_crowdlab(work: str, crowd: ClassCrowd, texts: Items, repeats: int) -> Row:
+    ours = best_seconds(lambda: AEFN().fit(*crowd[:3], texts), repeats)
+    theirs = best_seconds(lambda: crowdlab(crowd, texts), repeats)
+    return Row(work, "CROWDLAB with its classifier", ours, theirs, target=2)
+
+
+def _at_scale() -> Iterator[Row]:
+    for work, n_tasks, shape in (
+        ("10M answers", N_TASKS, {}),
+        ("1M answers, 1,000 classes", N_TASKS // 10, {"n_classes": 1000}),
+        ("10M answers, 50 a task", N_TASKS // 10, {"overlap": 50}),
+    ):
+        small, large = (
+            best_seconds(partial(AEFN().fit, *_crowd(size, **shape)[:3]), repeats=1)
+            for size in (n_tasks, 10 * n_tasks)
+        )
+        yield Row(
+            f"`AEFN`, {work}", "", large, 10 * LINEAR_SLACK * small, note=f"a tenth takes {small:.2f} s"
+        )
+
+
+def _crowd(
+    n_tasks: int = N_TASKS,
+    n_annotators: int = N_ANNOTATORS,
+    n_classes: int = N_CLASSES,
+    overlap: int = OVERLAP,
+) -> ClassCrowd:
+    accuracy = np.random.default_rng(0).uniform(0.3, 0.95, n_annotators)
+    return simulated.crowd(accuracy, n_tasks, n_classes=n_classes, overlap=overlap)
