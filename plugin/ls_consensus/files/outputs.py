@@ -1,4 +1,4 @@
-"""The files that a command is to write: checked before the work starts, and each written whole or not at all."""
+"""The files that a command writes: checked before the work starts, then written whole or not at all."""
 
 import gzip
 import os

@@ -61,7 +61,7 @@ def _workbook(lines: Lines) -> bytes:
                 is_text = isinstance(cell, str) or (isinstance(cell, int) and abs(cell) >= _LARGEST_EXACT)
                 if page.write_string(row, column, str(cell)) if is_text else page.write(row, column, cell):
                     raise ConsensusError(
-                        f"Row {row + 1:,}, column {column + 1:,} does not fit a workbook, which holds 1,048,576 "
-                        "rows, 16,384 columns and 32,767 characters a cell. Write CSV or JSON instead."
+                        f"Row {row + 1:,}, column {column + 1:,} does not fit a workbook, which holds "
+                        "1,048,576 rows, 16,384 columns and 32,767 characters a cell. Write CSV instead."
                     )
     return content.getvalue()

@@ -49,6 +49,8 @@ class Tag:
     def value_in(self, data: Json, attribute: str = "value") -> Any:
         """An attribute with its `$variables` filled in from a task's data."""
         template = self.attributes.get(attribute, "")
+        if template.startswith("$") and template[1:] in data:
+            return data[template[1:]]
         if whole := _VARIABLE.fullmatch(template):
             return look_up(data, whole[1])
         return _VARIABLE.sub(lambda match: str(look_up(data, match[1]) or ""), template)

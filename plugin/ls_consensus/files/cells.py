@@ -1,0 +1,145 @@
+"""What the typed cells of a table's column mean: labels, several labels, numbers or text."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from statistics import fmean
+from typing import Any
+from unicodedata import normalize
+
+from ls_consensus.errors import ConsensusError
+from ls_consensus.files import values
+from ls_consensus.files.rows import LABEL_SEPARATOR
+from ls_consensus.formats.config import Control
+from ls_consensus.formats.tasks import Json, Result
+
+_TAGS = {
+    "choice": "choices",
+    "multiple": "choices",
+    "number": "number",
+    "rating": "rating",
+    "text": "textarea",
+}
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+_ZERO_FRACTION = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
+# Up to this many distinct numbers are taken for the codes of classes or the points of a scale.
+_MOST_CODES = 11
+# Measurements of one task differ by less than this share of what those of different tasks do. Codes do not.
+_NEAR = 0.75
+_NUMERIC_SHARE = 0.9
+_SPELLINGS_SHOWN = 5
+
+
+class CellReader:
+    def __init__(
+        self,
+        name: str,
+        by_task: Sequence[Sequence[str]],
+        control: Control | None,
+        answer_type: str | None,
+        *,
+        has_decimal_commas: bool,
+    ) -> None:
+        """`by_task` holds the cells of each task. The type comes from the flag, the control or the cells."""
+        self._has_decimal_commas = has_decimal_commas
+        self._counts = Counter(chain.from_iterable(by_task))
+        self._type = answer_type or (_type_of(control) if control else self._infer_type(by_task))
+        self._spellings: dict[str, str] = {}
+        for option in control.descendants() if control else ():
+            for written in (option.attributes.get("value", ""), option.stored_value):
+                self._spellings[_folded(written)] = option.stored_value
+        self._respelled: dict[str, str] = {}
+        self.results = {
+            cell: [Result(from_name=control.name if control else name, type=_TAGS[self._type], value=value)]
+            if (value := self._value(cell.strip()))
+            else []
+            for cell, _ in self._counts.most_common()
+        }
+        """By cell. The commonest spelling of a label stands for the others."""
+
+    @property
+    def notes(self) -> list[str]:
+        pairs = [f"{typed!r} as {label!r}" for typed, label in self._respelled.items()]
+        more = f" and {len(pairs) - _SPELLINGS_SHOWN:,} more" if len(pairs) > _SPELLINGS_SHOWN else ""
+        return [f"Labels were respelled: {', '.join(pairs[:_SPELLINGS_SHOWN])}{more}."] if pairs else []
+
+    def _value(self, cell: str) -> Json | None:
+        if not cell:
+            return None
+        if self._type == "text":
+            return {"text": [cell]}
+        if self._type in ("number", "rating"):
+            # What is no number is passed on as it is, to be reported with its task.
+            number = self._number(cell)
+            return {self._type: cell if number is None else number}
+        labels = _several(cell) if self._type == "multiple" else [cell]
+        return {"choices": [self._spelling(label) for label in labels]}
+
+    def _spelling(self, typed: str) -> str:
+        # pandas writes the class 1 as 1.0 in a column that has gaps.
+        bare = whole[1] if (whole := _ZERO_FRACTION.fullmatch(typed)) and whole[1] in self._counts else typed
+        label = self._spellings.setdefault(_folded(bare), bare)
+        if label != typed:
+            self._respelled[typed] = label
+        return label
+
+    def _number(self, cell: str) -> float | None:
+        text = cell.strip().replace("\N{MINUS SIGN}", "-")
+        if self._has_decimal_commas and _DECIMAL_COMMA.fullmatch(text):
+            text = text.replace(",", ".")
+        return float(text) if values.is_number(text) else None
+
+    def _infer_type(self, by_task: Sequence[Sequence[str]]) -> str:
+        filled = {cell: count for cell, count in self._counts.items() if cell.strip()}
+        numbers = {cell: number for cell in filled if (number := self._number(cell)) is not None}
+        n_numbers = sum(filled[cell] for cell in numbers)
+        if numbers and n_numbers >= _NUMERIC_SHARE * sum(filled.values()):
+            measured = [[numbers[cell] for cell in cells if cell in numbers] for cells in by_task]
+            return "number" if _are_measurements(measured) else "choice"
+        if (
+            len(filled) > values.FEW_VALUES
+            and values.is_prose([cells[0] for cells in by_task if cells])
+            and not _share_parts(filled)
+        ):
+            return "text"
+        return "multiple" if any(_several(cell.strip()) != [cell.strip()] for cell in filled) else "choice"
+
+
+def _type_of(control: Control) -> str:
+    if control.attributes.get("choice") == "multiple":
+        return "multiple"
+    for answer_type, tag in _TAGS.items():
+        if tag == control.tag:
+            return answer_type
+    raise ConsensusError(
+        f'A plain table cannot hold answers to <{control.tag}> "{control.name}". Export as JSON.'
+    )
+
+
+def _are_measurements(by_task: Sequence[Sequence[float]]) -> bool:
+    numbers = list(chain.from_iterable(by_task))
+    distinct = set(numbers)
+    if not all(number.is_integer() for number in distinct):
+        return len(distinct) > min(_MOST_CODES, len(numbers) / 2)
+    if len(distinct) <= _MOST_CODES:
+        return False
+    within = [abs(one - other) for answers in by_task for one, other in pairwise(answers) if one != other]
+    far_off = numbers[len(numbers) // 2 :] + numbers[: len(numbers) // 2]
+    between = [abs(one - other) for one, other in zip(numbers, far_off, strict=True) if one != other]
+    return min(distinct) < -1 or bool(within and between and fmean(within) < _NEAR * fmean(between))
+
+
+def _share_parts(cells: dict[str, int]) -> bool:
+    """Whether the cells are combinations of fewer labels."""
+    return len({label for cell in cells for label in _several(cell)}) < len(cells) / 2
+
+
+def _several(cell: str) -> list[str]:
+    listed: Any = values.unpacked(cell)
+    parts = map(str, listed) if isinstance(listed, list) else cell.split(LABEL_SEPARATOR)
+    return [label for part in parts if (label := part.strip())]
+
+
+def _folded(label: str) -> str:
+    return " ".join(normalize("NFC", label).casefold().split())
