@@ -2,6 +2,7 @@
 
 import json
 import re
+from math import cos, sin
 
 import msgspec
 import numpy as np
@@ -45,6 +46,10 @@ def test_the_page_shows_who_said_what_and_a_picked_answer_becomes_the_consensus(
     assert re.search(r"Consensus .*Annotator 1 \d+% Annotator 2 \d+% .*Annotator 3 <?\d+%", page.text)
     for path in (*PAGES[:4], "annotators/3"):
         site.get(path)
+
+    unsettled = site.run()[1]
+    site.post("tasks/1", **{each["name"]: each["value"] for each in page.find("input", checked=None)})
+    assert said(msgspec.to_builtins(site.run()[1].result)) == said(msgspec.to_builtins(unsettled.result))
 
     # Annotator 3 has the least weight, so theirs is each section's last answer.
     site.post("tasks/1", **{each["name"]: each["value"] for each in page.find("input") if "id" in each})
@@ -101,6 +106,32 @@ def test_each_control_is_settled_on_its_own_and_notes_are_shown(site):
     assert "Annotators' notes Annotator 3 Hard to tell." in site.get("tasks/1").text
     site.settle(1, 1, 0)
     assert [each.value.get("choices") or each.value["end"] for each in site.run()[1].result] == [["bad"], 4]
+
+
+def test_picking_an_empty_answer_does_not_bring_back_its_authors_earlier_one(site):
+    (only,) = KINDS["choices"].tasks()
+    only["annotations"].append(annotation(3))
+    site.run(KINDS["choices"].config, [only])
+    site.settle(1, 1)
+    assert site.run()[1].result == []
+
+
+def test_each_of_one_persons_structures_can_be_picked(site):
+    def helix(rise):
+        places = ((2.3 * cos(1.75 * turn), 2.3 * sin(1.75 * turn), rise * turn) for turn in range(30))
+        return "\n".join(
+            f"ATOM  {number:5}  CA  ALA A{number:4}    {x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00           C"
+            for number, (x, y, z) in enumerate(places, 1)
+        )
+
+    submitted = [(1, helix(1.5)), (2, helix(1.5)), (3, helix(2)), (3, helix(3)), (3, "not a structure")]
+    answers = (annotation(who, result("label", "textarea", {"text": [text]})) for who, text in submitted)
+    site.run(KINDS["transcript"].config, [task(1, *answers)])
+    picked = set()
+    for key in site.get("tasks/1").picks():
+        site.post("tasks/1", **{"pick-0": key})
+        picked.update(site.run()[1].result[0].value["text"])
+    assert picked == {helix(1.5), helix(2), helix(3)}
 
 
 def test_a_long_text_is_shown_around_its_spans(site):

@@ -14,9 +14,9 @@ from ls_consensus.review.rows import Rows
 from ls_consensus.review.timing import Timing
 
 _CLASSES_SHOWN = 10
-_MOST_PERIODS = 12
+_FEWEST_PERIODS, _MOST_PERIODS = 3, 12
 # With fewer answers, a period's skill is mostly noise.
-_LEAST_PER_PERIOD = 20
+_LEAST_PER_PERIOD = 15
 # Where one class dominates, unrelated answers seldom differ, and a single slip would look like a collapse.
 _LEAST_ROOM = 0.25
 
@@ -72,7 +72,7 @@ def _periods(moments: Floats, matches: Floats, skill: float, room: float) -> lis
     known = np.argsort(moments, kind="stable")[: np.isfinite(moments).sum()]
     moments, matches = moments[known], matches[known]
     n_periods = min(len(known) // _LEAST_PER_PERIOD, _MOST_PERIODS)
-    if n_periods < 2 or moments[0] == moments[-1]:
+    if n_periods < _FEWEST_PERIODS or moments[0] == moments[-1]:
         return []
     edges = np.linspace(0, len(known), n_periods + 1).astype(int)
     sizes = np.diff(edges)

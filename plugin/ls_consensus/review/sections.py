@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec import json, structs
@@ -12,6 +14,7 @@ from msgspec import json, structs
 from ls_consensus.errors import ConsensusError
 from ls_consensus.formats.codecs import codec_for
 from ls_consensus.formats.codecs.regions import RegionCodec
+from ls_consensus.formats.codecs.structures import Structures, are_structures
 from ls_consensus.formats.config import Control, LabelingConfig
 from ls_consensus.formats.tasks import AnnotatorId, Result
 from ls_consensus.pipeline.votes import KeptVotes, Vote
@@ -39,6 +42,13 @@ class Candidate:
     @property
     def weight(self) -> float:
         return sum(voter.weight for voter in self.voters)
+
+    @property
+    def is_structure(self) -> bool:
+        """Whether it is a 3D structure, which a config cannot tell from any other text."""
+        return are_structures(
+            [each.value.get("text", ()) for each in self.results if each.type == "textarea"]
+        )
 
     @cached_property
     def regions(self) -> dict[object, list[Result]]:
@@ -202,33 +212,42 @@ def _value_sections(task: TaskRecord, votes: KeptVotes, control: Control) -> Ite
         question = questions.get(item)
         text = question.text if question else task.row.consensus.get(control.name, "")
         consensus = Candidate(published.get(item, []), text, is_consensus=True)
-        rivals = _rivals(question, consensus, votes, item) if question else []
+        rivals = _rivals(question, consensus, votes, control, item) if question else []
         yield Section([control], item, False, [question] if question else [], _ordered([consensus, *rivals]))
 
 
 def _rivals(
-    question: QuestionRecord, consensus: Candidate, votes: KeptVotes, item: int | None
+    question: QuestionRecord, consensus: Candidate, votes: KeptVotes, control: Control, item: int | None
 ) -> list[Candidate]:
     """Sort the answers into candidates. Those who gave the consensus are added to its voters."""
-    # Where a person's earlier annotations count too, their answers come in this order.
-    results = defaultdict(list)
-    for vote in (*votes.latest, *votes.earlier):
-        given = [
-            each for each in vote.results.get(question.control, ()) if item in (None, each.item_index or 0)
+
+    def own(vote: Vote) -> list[Result]:
+        return [each for each in vote.results.get(control.name, ()) if item in (None, each.item_index or 0)][
+            -1:
         ]
-        if given:
-            results[vote.annotator].append(given[-1])
+
+    latest = {vote.annotator: own(vote) for vote in votes.latest}
+    # A person may submit several 3D structures and all count, so those are told apart by their words.
+    structures: dict[str, list[Result]] = {}
+    if votes.earlier and consensus.is_structure:
+        structures = _by_words(Structures(control), map(own, (*votes.latest, *votes.earlier)))
     rivals: dict[tuple[str, float], Candidate] = {}
-    for annotator, text, weight, similarity in zip(
-        question.annotators, question.texts, question.weights, question.similarities, strict=True
-    ):
-        own = [results[annotator].pop(0)] if results[annotator] else []
-        if similarity == 1 and text == consensus.text:
-            candidate = consensus
-        else:
-            candidate = rivals.setdefault((text, similarity), Candidate(own, text, similarity=similarity))
-        candidate.voters.append(Voter(annotator, weight))
+    for annotator, text, weight, similarity in question.answers:
+        candidate = Candidate(structures.get(text, latest[annotator]), text, similarity=similarity)
+        is_consensus = similarity == 1 and text == consensus.text
+        joined = consensus if is_consensus else rivals.setdefault((text, similarity), candidate)
+        joined.voters.append(Voter(annotator, weight))
     return list(rivals.values())
+
+
+def _by_words(codec: Structures, answers: Iterable[list[Result]]) -> dict[str, list[Result]]:
+    found = {}
+    for result in chain.from_iterable(answers):
+        # The run has already reported any that cannot be read.
+        with suppress(ValueError):
+            if structure := codec.decode(result, {}):
+                found[codec.describe(structure)] = [result]
+    return found
 
 
 def _content(result: Result) -> bytes:

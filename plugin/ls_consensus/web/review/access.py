@@ -4,6 +4,7 @@ import time
 from collections import deque
 from hmac import compare_digest
 from threading import Lock
+from urllib.parse import urlsplit
 
 from flask import Response, current_app, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
@@ -80,7 +81,7 @@ def _guard() -> ResponseReturnValue | None:
         if request.endpoint in _NOT_PAGES:
             raise Unauthorized("Log in first.")
         if request.method == "GET":
-            session["wanted"] = request.script_root + request.full_path.rstrip("?")
+            session["wanted"] = urlsplit(request.url)._replace(scheme="", netloc="").geturl()
         return redirect(url_for(".login"), 303)
     if request.method == "POST":
         try:

@@ -4,6 +4,7 @@ from flask import request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import BadRequest, NotFound
 
+from crowd_consensus import AnnotatorStatus
 from ls_consensus.pipeline.decisions import Ruling
 from ls_consensus.review.decisions import Ruled
 from ls_consensus.review.records import Listing
@@ -13,8 +14,10 @@ from ls_consensus.web.review.blueprint import ProjectView, paging, project_route
 @project_route("annotators")
 def annotator_list(project: ProjectView) -> str:
     controls = project.snapshot.overview.controls
-    asked = request.args.get("control", "")
-    control = asked if asked in controls else next(iter(controls), None)
+    most_flags = max(
+        controls, key=lambda name: controls[name].statuses.get(AnnotatorStatus.NOVICE, 0), default=None
+    )
+    control = asked if (asked := request.args.get("control")) in controls else most_flags
     numbers = project.snapshot.listing(Listing.ANNOTATORS.of(control))
     if search := request.args.get("name", "").strip():
         called = project.snapshot.annotators_called(search)

@@ -127,6 +127,10 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
+def upcoming(moment: float) -> str:
+    return relative(moment) if moment > time.time() else "is due"
+
+
 def relative(moment: float) -> str:
     gap = moment - time.time()
     for unit, seconds in _UNITS:

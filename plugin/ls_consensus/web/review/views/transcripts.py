@@ -7,7 +7,6 @@ import regex
 from rapidfuzz.distance import Levenshtein
 
 from crowd_consensus.structured.words import WORD
-from ls_consensus.formats.codecs.structures import are_structures
 from ls_consensus.formats.tasks import Json
 from ls_consensus.review.sections import Section
 
@@ -24,7 +23,7 @@ class Edit(NamedTuple):
 
 
 def draw(section: Section, data: Json) -> list[list[Edit]]:
-    if are_structures([result.value.get("text", ()) for result in section.consensus.results]):
+    if section.consensus.is_structure:
         return []
     consensus = _TOKEN.findall(section.consensus.text)
     return [list(_edits(consensus, _TOKEN.findall(candidate.text))) for candidate in section.candidates]
