@@ -17,6 +17,7 @@ lint: .venv/test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 benchmark-tools: .venv/test
 	$(INSTALL) --group benchmark
