@@ -23,7 +23,7 @@ FLOODS = {"novices": (0.1, 0.3), "spammers": (0.0, 0.0)}
 MOST_ADDED = 45
 REAL_ANSWERS = 5
 TABLE_SETS = ("rte", "bluebird", "med_cause", "med_treat", "zencrowd_us", "dog", "music")
-TABLE_METHODS = ("aefn", "dawid-skene", "crowd-kit DS", "majority")
+TABLE_METHODS = ("aefn", "dawid-skene", "majority")
 TABLE_DRAWS = 10
 PLOT_SETS = ("med_cause", "med_treat")
 """Two-class sets of biomedical text, like the paper's."""

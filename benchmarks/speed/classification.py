@@ -9,15 +9,15 @@ import numpy as np
 from crowdkit import aggregation as crowd_kit
 
 from benchmarks.classification_sets import RealSet
-from benchmarks.peers.classification import Items, as_table, crowdlab
+from benchmarks.peers.classification import as_table, crowdlab
 from benchmarks.speed.measure import Row, best_seconds, process_cost
 from crowd_consensus import AEFN, DawidSkene, MajorityVote
 from crowd_consensus.simulation import classes as simulated
 from crowd_consensus.simulation.classes import ClassCrowd
 
 N_TASKS, N_ANNOTATORS, N_CLASSES, OVERLAP = 200_000, 2000, 5, 5
-TEXT_ANNOTATORS = 20
-"""CROWDLAB holds a table of tasks by annotators, and takes minutes with more of them."""
+TEXT_ANNOTATORS, CROWDLAB_TASKS = 20, 20_000
+"""CROWDLAB holds a table of tasks by annotators, and takes minutes on more of either."""
 LINEAR_SLACK = 1.5
 """Ten times the work may take this much over ten times as long: it no longer fits in the caches."""
 
@@ -37,11 +37,7 @@ DawidSkene().fit(DataFrame(dict(task=task, worker=worker, label=label)))
 
 def rows(data: Path) -> Iterator[Row]:
     yield from _beside_crowd_kit()
-    polarity = RealSet.read(data / "classification" / "dev" / "polarity")
-    yield _beside_crowdlab("AEFN with text, `polarity`", polarity.crowd, polarity.items, repeats=3)
-    crowd = _crowd(n_annotators=TEXT_ANNOTATORS)
-    texts = list(simulated.texts(crowd).values())
-    yield _beside_crowdlab(f"AEFN with text, {N_TASKS:,} tasks", crowd, texts, repeats=1)
+    yield from _beside_crowdlab(RealSet.read(data / "classification" / "dev" / "polarity"))
     yield from _at_scale()
 
 
@@ -63,10 +59,19 @@ def _beside_crowd_kit() -> Iterator[Row]:
     )
 
 
-def _beside_crowdlab(work: str, crowd: ClassCrowd, texts: Items, repeats: int) -> Row:
-    ours = best_seconds(lambda: AEFN().fit(*crowd[:3], texts), repeats)
-    theirs = best_seconds(lambda: crowdlab(crowd, texts), repeats)
-    return Row(work, "CROWDLAB with its classifier", ours, theirs, target=2)
+def _beside_crowdlab(polarity: RealSet) -> Iterator[Row]:
+    beside = "CROWDLAB with its classifier"
+    ours = best_seconds(partial(AEFN().fit, *polarity.crowd[:3], polarity.items))
+    theirs = best_seconds(partial(crowdlab, polarity.crowd, polarity.items), repeats=2)
+    yield Row("`AEFN` with text, `polarity`", beside, ours, theirs, target=2)
+
+    whole, part = (_crowd(n_tasks, TEXT_ANNOTATORS) for n_tasks in (N_TASKS, CROWDLAB_TASKS))
+    ours = best_seconds(partial(AEFN().fit, *whole[:3], simulated.texts(whole)), repeats=1)
+    theirs = best_seconds(partial(crowdlab, part, list(simulated.texts(part).values())), repeats=1)
+    note = f"theirs scaled from {CROWDLAB_TASKS:,} tasks"
+    yield Row(
+        f"`AEFN` with text, {N_TASKS:,} tasks", beside, ours, theirs * N_TASKS / CROWDLAB_TASKS, 2, note=note
+    )
 
 
 def _at_scale() -> Iterator[Row]:

@@ -26,7 +26,7 @@ _FADING_POWER = 2.5
 _FILTER_BUDGET = 0.25
 
 # Equal annotators' hit rates against their own vote scatter by about this share of the binomial variance.
-_CHANCE_SPREAD = 0.4
+_CHANCE_SPREAD = 0.3
 # Skill per group must exceed the binomial variance by this factor, and by this gap in accuracy.
 _GROUP_NOISE = 1.5
 _GROUP_GAP = 0.07
@@ -122,12 +122,12 @@ def skill_varies_by_group(cells: Cells, posterior: Floats) -> bool:
 
 
 def _individuality(cells: Cells, counts: Floats) -> float:
-    """From 0 to 1: how far hit rates differ by more than chance, between annotators or between classes."""
+    """From 0 to 1: how far annotators' hit rates differ by more than chance, by class or overall."""
     size, hits = cells.sum_rows(counts), cells.sum_rows(counts * cells.is_right)
-    accuracy = (hits.sum() + 1) / (size.sum() + 2)
+    accuracy = (hits.sum(axis=0) + 1) / (size.sum(axis=0) + 2)
     excess = hits - accuracy * size
     spread = max(np.square(excess).sum(), np.square(excess.sum(axis=1)).sum())
-    noise = accuracy * (1 - accuracy) * size.sum()
+    noise = (accuracy * (1 - accuracy)) @ size.sum(axis=0)
     # Among few annotators, the spread that chance gives is itself a matter of chance.
     chance = _CHANCE_SPREAD * noise * (1 + 1 / np.sqrt(cells.n_matrices))
     return float(max(0, 1 - (chance / (spread + TINY)) ** 2))
