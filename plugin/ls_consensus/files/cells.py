@@ -50,11 +50,14 @@ class CellReader:
             for written in (option.attributes.get("value", ""), option.stored_value):
                 self._spellings[_folded(written)] = option.stored_value
         self._respelled: dict[str, str] = {}
+        trimmed: Counter[str] = Counter()
+        for cell, count in self._counts.items():
+            trimmed[cell.strip()] += count
         self.results = {
             cell: [Result(from_name=control.name if control else name, type=_TAGS[self._type], value=value)]
             if (value := self._value(cell.strip()))
             else []
-            for cell, _ in self._counts.most_common()
+            for cell in sorted(self._counts, key=lambda cell: -trimmed[cell.strip()])
         }
         """By cell. The commonest spelling of a label stands for the others."""
 
@@ -97,11 +100,7 @@ class CellReader:
         if numbers and n_numbers >= _NUMERIC_SHARE * sum(filled.values()):
             measured = [[numbers[cell] for cell in cells if cell in numbers] for cells in by_task]
             return "number" if _are_measurements(measured) else "choice"
-        if (
-            len(filled) > values.FEW_VALUES
-            and values.is_prose([cells[0] for cells in by_task if cells])
-            and not _share_parts(filled)
-        ):
+        if values.is_typed([cells[0] for cells in by_task if cells]) and not _share_parts(filled):
             return "text"
         return "multiple" if any(_several(cell.strip()) != [cell.strip()] for cell in filled) else "choice"
 

@@ -31,12 +31,6 @@ def check_size(path: Path, *, unpacked: int, packed: int) -> None:
         )
 
 
-def not_utf8(path: Path) -> ConsensusError:
-    return ConsensusError(
-        f'{path} is not UTF-8 text. Save it as UTF-8; in a spreadsheet, as "CSV UTF-8" or as .xlsx.'
-    )
-
-
 def _unpack(path: Path, content: bytes) -> bytes:
     packed, unpacked = io.BytesIO(content), io.BytesIO()
     try:

@@ -11,7 +11,6 @@ import msgspec
 from msgspec import Raw
 
 from ls_consensus.errors import ConsensusError
-from ls_consensus.files.content import not_utf8
 from ls_consensus.formats.tasks import Json, Task, decode_task
 
 _START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(\[)\s*[\[{\]]|\{\s*["}])')
@@ -45,11 +44,9 @@ def read_entries(path: Path, content: bytes) -> list[Raw]:
 def decode_entry(path: Path, entry: Raw, position: int) -> Json:
     try:
         return msgspec.json.decode(entry, type=dict[str, Any])
-    except UnicodeDecodeError:
-        raise not_utf8(path) from None
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise ConsensusError(
-            f"{path}, entry {position:,} is not a task ({error}). Export the project as JSON."
+            f"{path}, entry {position:,} is not a task in UTF-8 ({error}). Export the project as JSON."
         ) from None
 
 

@@ -127,11 +127,13 @@ class FlatExport:
             return False
         if any(_holds_results(values.unpacked(cell)) for cell in cells):
             return True
-        if names.plain(column) in names.CONTENT or not isinstance(cells[0], str):
+        if names.plain(column) in names.CONTENT or values.is_address(cells[0]):
             return False
-        if self._varies_within_tasks(column):
-            return True
-        if names.is_verdict(column) or names.is_id(column) or values.is_address(cells[0]):
+        return self._varies_within_tasks(column) or self._looks_like_labels(column, cells)
+
+    def _looks_like_labels(self, column: str, cells: Sequence[Any]) -> bool:
+        """For a column on which a task's rows agree, as in one annotator's own export."""
+        if names.is_verdict(column) or names.is_id(column) or not isinstance(cells[0], str):
             return False
         if (
             self._is_json
@@ -157,7 +159,7 @@ class FlatExport:
         by_task = {str(record.get("id")): record[column] for record in self._annotated if column in record}
         cells = [values.unpacked(cell) for cell in by_task.values()]
         objects = [cell for cell in cells if isinstance(cell, dict)]
-        is_typed = "text" in objects[0] if objects else values.is_prose(cells)
+        is_typed = "text" in objects[0] if objects else values.is_typed(list(map(str, cells)))
         return Control("textarea" if is_typed else "choices", {"name": column})
 
     def _has_lost_its_place(self, column: str, control: Control | None) -> bool:

@@ -19,7 +19,7 @@ import msgspec
 
 from ls_consensus.errors import ConsensusError
 from ls_consensus.files import names
-from ls_consensus.files.content import check_size, not_utf8
+from ls_consensus.files.content import check_size
 from ls_consensus.formats.tasks import Json
 
 Line: TypeAlias = tuple[int, list[str]]
@@ -123,7 +123,9 @@ def _read_lines(path: Path, content: bytes, delimiter: str) -> Iterator[Line]:
             yield number, cells
             number = reader.line_num + 1
     except UnicodeDecodeError:
-        raise not_utf8(path) from None
+        raise ConsensusError(
+            f'{path} is not UTF-8 text. Save it as UTF-8; in a spreadsheet, as "CSV UTF-8" or as .xlsx.'
+        ) from None
     except csv.Error as error:
         raise ConsensusError(
             f"{path}, line {number:,} cannot be read ({error}). The file is cut off, or a quote is out of "
@@ -138,7 +140,7 @@ def _read_workbook(path: Path, content: bytes) -> list[Grid]:
         _check_workbook(path, content)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {
-            name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: _sheet_rows(workbook.get_sheet_by_name(name, load_merged_cells=True))
             for name in workbook.sheet_names
         }
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
@@ -174,6 +176,15 @@ def _check_workbook(path: Path, content: bytes) -> None:
 
 def _column_number(letters: bytes) -> int:
     return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
+
+
+def _sheet_rows(sheet: Any) -> list[list[Any]]:
+    """A cell that is merged downwards, such as a task's name, counts in each of its rows."""
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _sheet_lines(rows: Sequence[Sequence[Any]]) -> Iterator[Line]:

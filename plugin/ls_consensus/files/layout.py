@@ -78,7 +78,7 @@ def find_layout(grid: Grid, given: Columns, controls: Sequence[str]) -> Layout:
         if given.labels
         else _annotator_columns({name: sample[name] for name in free if name not in (task, *labels)})
     )
-    if len(wide) > 1:
+    if len(wide) > 1 and (task or len(sample[wide[0]]) > 1):
         return Layout(task, wide=wide)
     if task and labels and 2 * len(set(sample[task])) > len(sample[task]):
         return Layout(task, None, labels)
@@ -101,7 +101,7 @@ def _sample(grid: Grid) -> dict[str, list[str]]:
     """By column, the first cells that are filled, in lower case."""
     rows = [cells for _, cells in islice(grid.rows(), _ROWS_SAMPLED)]
     return {
-        name: [text for cells in rows if (text := cells[position].strip().casefold())]
+        name: [text for cells in rows if (text := cells[position].strip().casefold().removesuffix(".0"))]
         for position, name in enumerate(grid.header)
     }
 

@@ -15,8 +15,12 @@ _MEDIA = {
 }
 # With a leading zero it is a code, such as 007.
 _NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9]\d{0,14})(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,2})?", re.ASCII)
-# Two words, or a few characters of a script that is written without spaces.
-_PROSE = re.compile(r"[^\W\d_]\S*\s+\S*[^\W\d_]|[\u0e00-\u0e7f\u3040-\u9fff]{4}")
+_LETTER = re.compile(r"[^\W\d_]")
+# Thai, Japanese and Chinese are written without spaces.
+_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{4}")
+_OPENING = 200
+_SELDOM_REPEATED = 0.8
+_LONGEST_LABEL = 30
 FEW_VALUES = 20
 """A field with no more distinct values than this may be a list of classes."""
 
@@ -40,9 +44,15 @@ def is_prose(values: Sequence[Any]) -> bool:
     """Whether these are mostly texts of several words that seldom repeat, unlike the names of classes."""
     texts = [value for value in values if isinstance(value, str) and value]
     distinct = set(texts)
-    return 2 * len(distinct) > len(texts) and 2 * sum(bool(_PROSE.search(text)) for text in distinct) > len(
-        distinct
-    )
+    return 2 * len(distinct) > len(texts) and 2 * sum(map(_has_words, distinct)) > len(distinct)
+
+
+def is_typed(answers: Sequence[str]) -> bool:
+    """Whether these answers, one for each task, were typed rather than picked from a list."""
+    distinct = set(answers)
+    if len(distinct) > FEW_VALUES:
+        return len(distinct) > _SELDOM_REPEATED * len(answers) and is_prose(answers)
+    return is_prose(answers) and all(len(text) > _LONGEST_LABEL or "\n" in text for text in distinct)
 
 
 def unpacked(cell: Any) -> Any:
@@ -51,3 +61,9 @@ def unpacked(cell: Any) -> Any:
         with suppress(msgspec.DecodeError):
             return msgspec.json.decode(cell)
     return cell
+
+
+def _has_words(text: str) -> bool:
+    opening = text[:_OPENING]
+    words = list(filter(_LETTER.search, opening.split()))
+    return len(words) > 1 or _UNSPACED.search(opening) is not None
