@@ -11,8 +11,10 @@ from crowd_consensus.classification.components import Components
 
 TINY = 1e-10
 """Stands in for a probability of zero, whose logarithm would silence all other evidence."""
-# The paper's epsilon, applied to the root mean square of the change per task.
+# The paper's epsilon, applied to the root mean square change of the probabilities.
 _TOLERANCE = 1e-3
+# Tasks per pass of the softmax: few enough to stay in the processor's cache.
+_BLOCK = 8192
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def run_em(cells: Cells, posterior: Floats, step: Callable[[Floats], Floats], *,
     for _ in range(max_rounds):
         previous, posterior = posterior, with_gold(cells, softmax(step(posterior)))
         change = posterior - previous
-        if np.vdot(change, change) <= _TOLERANCE**2 * len(change):
+        if np.vdot(change, change) <= _TOLERANCE**2 * change.size:
             break
     return posterior
 
@@ -52,12 +54,15 @@ def with_gold(cells: Cells, posterior: Floats) -> Floats:
 
 def softmax(logits: Floats) -> Floats:
     """Turn each row into probabilities."""
-    # NumPy reduces far faster across a few long rows than along many short ones.
-    columns = logits.T.copy()
-    columns -= columns.max(axis=0)
-    np.exp(columns, out=columns)
-    columns /= columns.sum(axis=0)
-    return np.ascontiguousarray(columns.T)
+    probabilities = np.empty_like(logits)
+    for start in range(0, len(logits), _BLOCK):
+        # NumPy reduces far faster across a few long rows than along many short ones.
+        columns = logits[start : start + _BLOCK].T.copy()
+        columns -= columns.max(axis=0)
+        odds = np.exp(columns, dtype=np.float32, casting="same_kind")
+        odds /= odds.sum(axis=0)
+        probabilities[start : start + _BLOCK] = odds.T
+    return probabilities
 
 
 def normalize(values: Floats) -> Floats:

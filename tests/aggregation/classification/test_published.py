@@ -35,7 +35,7 @@ def algorithm_2(y, x, tau, xi):
                 a[q == k] *= np.where(y[q == k, j], alpha, 1 - alpha)
                 b[q == k] *= np.where(y[q == k, j], 1 - beta, beta)
         previous, z = z, a * p / (a * p + b * (1 - p))
-        if iteration > 0 and np.sqrt(2 * np.mean((z - previous) ** 2)) <= 1e-3:
+        if iteration > 0 and np.sqrt(np.mean((z - previous) ** 2)) <= 1e-3:
             break
     return z, good
 
