@@ -80,6 +80,30 @@ def test_a_flag_shows_its_evidence(crowd):
     assert sorted(map(int, listed)) == list(range(2, 61, 2))
 
 
+def test_with_several_controls_the_pages_open_on_the_one_with_a_flag(crowd):
+    first = '<Choices name="first" toName="text"><Choice value="good"/><Choice value="bad"/></Choices>'
+    for each in crowd.tasks:
+        for given in each["annotations"]:
+            given["result"].append(choice(("bad", "good")[each["id"] % 2], control="first"))
+    crowd.run(SENTIMENT.replace("<Choices", f"{first}<Choices"))
+    assert "first label 1 flagged Skill on “label”" in crowd.get("annotators").text
+    assert "Flagged as a novice on “label”" in crowd.get("annotators/4").text
+    assert "No cause for concern on “first”" in crowd.get("annotators/4", control="first").text
+
+
+def test_skill_by_component_shows_the_topic_on_which_somebody_guesses(site):
+    answers, truths = noisy_crowd(400, [0.95, 0.95, 0.95, 0.5])
+    answers[3][:200] = truths[:200]
+    tasks = as_tasks(answers)
+    for each in tasks:
+        each["data"]["text"] = (
+            f"{'football match goal' if each['id'] <= 200 else 'interest rate bank'} {each['id']}"
+        )
+    site.run(SENTIMENT, tasks)
+    weakest_first = site.get("annotators/4").inside("span", "chip")
+    assert weakest_first.index("bank") < weakest_first.index("goal")
+
+
 def test_skill_over_time_shows_when_somebody_stopped_caring(site):
     answers, truths = noisy_crowd(240, [1, 1, 1, 0.5])
     answers[3][:120] = truths[:120]

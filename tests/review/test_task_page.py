@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from ls_consensus.formats.config import parse_config
 from ls_consensus.formats.tasks import Result
-from ls_consensus.review.sections import Candidate, Section
+from ls_consensus.review.candidates import Candidate
+from ls_consensus.review.sections import Section
 from ls_consensus.web.review.views import view_of
 from tests.review.kinds import KINDS
 from tests.review.support import PAGES

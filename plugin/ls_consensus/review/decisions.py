@@ -11,7 +11,7 @@ from ls_consensus.errors import ConsensusError, SettingError
 from ls_consensus.formats.config import LabelingConfig
 from ls_consensus.formats.tasks import AnnotatorId, Result, TaskId
 from ls_consensus.pipeline.decisions import AnnotatorDecision, Decisions, Ruling, TaskDecision
-from ls_consensus.review.sections import Candidate
+from ls_consensus.review.candidates import Candidate
 from ls_consensus.review.snapshot import Snapshot, UnknownError
 from ls_consensus.review.words import shortened
 from ls_consensus.service import queue

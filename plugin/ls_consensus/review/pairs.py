@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
 from crowd_consensus.folds import hash_tasks
+from crowd_consensus.structured.kind import Kind, Pairwise
 from ls_consensus.formats.codecs.base import StructuredCodec
+from ls_consensus.options import Options
 from ls_consensus.pipeline.run import DIFFERS_BELOW
 from ls_consensus.review.records import Pair, Pairs
 from ls_consensus.review.rows import Rows
@@ -23,11 +26,12 @@ _STRUCTURED_BUDGET = 30_000
 _COSTLY_BUDGET = 500
 
 
-def compare_pairs(rows: Rows) -> Pairs:
-    questions, is_sample = _sample(rows)
+def compare_pairs(rows: Rows, options: Options) -> Pairs:
+    kind, budget = _kind_and_budget(rows, options)
+    questions, is_sample = _sample(rows, budget)
     if not len(questions):
         return Pairs()
-    first, second, similarity = map(np.concatenate, zip(*_compare(rows, questions), strict=True))
+    first, second, similarity = map(np.concatenate, zip(*_compare(rows, questions, kind), strict=True))
     table = _PairTable(rows, first, second, similarity)
     alike = table.alike()
     shown = table.side_by_side(list(dict.fromkeys([*chain(*alike), *table.busiest()]))[:_MATRIX_SIZE])
@@ -97,12 +101,18 @@ class _PairTable:
         )
 
 
-def _sample(rows: Rows) -> tuple[Indices, bool]:
+def _kind_and_budget(rows: Rows, options: Options) -> tuple[Kind[Any] | None, int]:
+    codec = rows.control.codec
+    if not isinstance(codec, StructuredCodec):
+        return None, _PLAIN_BUDGET
+    if own := options.similarity_for(rows.control.name):
+        return Pairwise(own), _COSTLY_BUDGET
+    return codec.kind(), _COSTLY_BUDGET if codec.kind().is_costly else _STRUCTURED_BUDGET
+
+
+def _sample(rows: Rows, budget: int) -> tuple[Indices, bool]:
     """The questions to compare on, and whether those are fewer than all with several annotators."""
-    codec, sizes = rows.control.codec, np.diff(rows.votes.bounds)
-    budget = _PLAIN_BUDGET
-    if isinstance(codec, StructuredCodec):
-        budget = _COSTLY_BUDGET if codec.kind().is_costly else _STRUCTURED_BUDGET
+    sizes = np.diff(rows.votes.bounds)
     cost, shared = sizes * (sizes - 1) // 2, np.flatnonzero(rows.votes.overlap > 1)
     if cost[shared].sum() <= budget:
         return shared, False
@@ -111,12 +121,15 @@ def _sample(rows: Rows) -> tuple[Indices, bool]:
     return affordable[cost[affordable].cumsum() <= budget], True
 
 
-def _compare(rows: Rows, questions: Indices) -> Iterator[tuple[Indices, Indices, Floats]]:
+def _compare(
+    rows: Rows, questions: Indices, kind: Kind[Any] | None
+) -> Iterator[tuple[Indices, Indices, Floats]]:
     """In batches, the positions of two answers to one question, and their similarity."""
-    codec, starts = rows.control.codec, rows.votes.bounds[questions]
+    starts = rows.votes.bounds[questions]
     sizes = rows.votes.bounds[questions + 1] - starts
-    panels = [rows.answers[start : start + size] for start, size in zip(starts, sizes, strict=True)]
-    kind = codec.kind().adapted_to(panels) if isinstance(codec, StructuredCodec) else None
+    if kind:
+        panels = [rows.answers[start : start + size] for start, size in zip(starts, sizes, strict=True)]
+        kind = kind.adapted_to(panels)
     for size in np.unique(sizes).tolist():
         batch = np.flatnonzero(sizes == size)
         left, right = np.triu_indices(size, 1)

@@ -3,79 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from hashlib import sha256
 from itertools import chain
-from typing import NamedTuple
 
-from msgspec import json, structs
+from msgspec import structs
 
 from ls_consensus.errors import ConsensusError
 from ls_consensus.formats.codecs import codec_for
 from ls_consensus.formats.codecs.regions import RegionCodec
-from ls_consensus.formats.codecs.structures import Structures, are_structures
+from ls_consensus.formats.codecs.structures import Structures
 from ls_consensus.formats.config import Control, LabelingConfig
 from ls_consensus.formats.tasks import AnnotatorId, Result
 from ls_consensus.pipeline.votes import KeptVotes, Vote
+from ls_consensus.review.candidates import Candidate, Voter
 from ls_consensus.review.records import QuestionRecord, TaskRecord
 
 _ITEM_PREFIX = "item "
-
-
-class Voter(NamedTuple):
-    annotator: AnnotatorId
-    weight: float
-
-
-@dataclass
-class Candidate:
-    """An answer to a section, and who gave it."""
-
-    results: list[Result]
-    text: str
-    is_consensus: bool = False
-    similarity: float = 1.0
-    """To the consensus."""
-    voters: list[Voter] = field(default_factory=list)
-
-    @property
-    def weight(self) -> float:
-        return sum(voter.weight for voter in self.voters)
-
-    @property
-    def is_structure(self) -> bool:
-        """Whether it is a 3D structure, which a config cannot tell from any other text."""
-        return are_structures(
-            [each.value.get("text", ()) for each in self.results if each.type == "textarea"]
-        )
-
-    @cached_property
-    def regions(self) -> dict[object, list[Result]]:
-        """The results by region id, without relations."""
-        regions: defaultdict[object, list[Result]] = defaultdict(list)
-        for position, result in enumerate(self.results):
-            if result.from_name:
-                regions[(position,) if result.id is None else result.id].append(result)
-        return dict(regions)
-
-    @cached_property
-    def relations(self) -> list[Result]:
-        ends = self.regions.keys()
-        return [each for each in self.results if not each.from_name and {each.from_id, each.to_id} <= ends]
-
-    @cached_property
-    def key(self) -> str:
-        """A digest of what it says. A form names it, so a later run cannot change what was picked."""
-        regions = {region: sorted(map(_content, results)) for region, results in self.regions.items()}
-        relations = [
-            json.encode(
-                [regions[each.from_id], regions[each.to_id], each.direction or "right", each.labels or []]
-            )
-            for each in self.relations
-        ]
-        content = json.encode([sorted(regions.values()), sorted(relations)])
-        return sha256(content).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -141,18 +85,17 @@ def sections_of(task: TaskRecord, votes: KeptVotes, config: LabelingConfig) -> l
 
 
 def answers_of(annotator: str, sections: Sequence[Section]) -> list[Candidate]:
-    """The candidates that the annotator with this id gave. A section that they left blank stays open."""
-    voters = {
-        str(voter.annotator) for section in sections for each in section.candidates for voter in each.voters
-    }
-    if annotator not in voters:
-        known = ", ".join(sorted(voters)) or "nobody"
-        raise ConsensusError(f"Annotator {annotator} has no vote on this task. Pick from: {known}.")
-    given = (
-        [each for each in section.candidates if annotator in (str(voter.annotator) for voter in each.voters)]
+    """The candidates that the annotator with this id gave. Where they gave none, the consensus."""
+    by_voter = [
+        {str(voter.annotator): each for each in reversed(section.candidates) for voter in each.voters}
         for section in sections
-    )
-    return [candidates[0] for candidates in given if candidates]
+    ]
+    if not any(annotator in given for given in by_voter):
+        known = ", ".join(sorted(set().union(*by_voter))) or "nobody"
+        raise ConsensusError(f"Annotator {annotator} has no vote on this task. Pick from: {known}.")
+    return [
+        given.get(annotator, section.consensus) for given, section in zip(by_voter, sections, strict=True)
+    ]
 
 
 def _attached(config: LabelingConfig, drawing: Sequence[Control]) -> set[str]:
@@ -222,9 +165,8 @@ def _rivals(
     """Sort the answers into candidates. Those who gave the consensus are added to its voters."""
 
     def own(vote: Vote) -> list[Result]:
-        return [each for each in vote.results.get(control.name, ()) if item in (None, each.item_index or 0)][
-            -1:
-        ]
+        results = vote.results.get(control.name, [])
+        return [each for each in results if item in (None, each.item_index or 0)][-1:]
 
     latest = {vote.annotator: own(vote) for vote in votes.latest}
     # A person may submit several 3D structures and all count, so those are told apart by their words.
@@ -248,12 +190,6 @@ def _by_words(codec: Structures, answers: Iterable[list[Result]]) -> dict[str, l
             if structure := codec.decode(result, {}):
                 found[codec.describe(structure)] = [result]
     return found
-
-
-def _content(result: Result) -> bytes:
-    """What a result says. A span's quote of its text is optional, and says nothing more."""
-    value = {key: each for key, each in result.value.items() if not (key == "text" and isinstance(each, str))}
-    return json.encode([result.from_name, result.item_index or 0, value], order="sorted")
 
 
 def _ordered(candidates: Iterable[Candidate]) -> list[Candidate]:

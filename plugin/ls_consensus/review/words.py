@@ -17,12 +17,14 @@ def shortened(text: str, length: int = _SHORT) -> str:
 
 
 def texts_in(value: Any) -> Iterator[str]:
-    """The strings and numbers in a JSON value, in order."""
-    if isinstance(value, list | dict):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(each)
-    elif value is not None:
-        yield str(value)
+    """The strings and numbers in a JSON value, in order, however deep it is nested."""
+    waiting = [value]
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, list | dict):
+            waiting += reversed(each.values() if isinstance(each, dict) else each)
+        elif each is not None:
+            yield str(each)
 
 
 def labels_of(results: list[Result]) -> list[str]:

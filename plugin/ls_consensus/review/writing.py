@@ -58,7 +58,7 @@ def _fill(database: sqlite3.Connection, outcome: Outcome, options: Options, plac
         "overview": overview(outcome, controls, options, timing.usual_seconds()),
         "config": outcome.project.config.root,
         "names": {str(annotator): user.name for annotator, user in outcome.project.users.items()},
-        "pairs": {rows.control.name: compare_pairs(rows) for rows in controls},
+        "pairs": {rows.control.name: compare_pairs(rows, options) for rows in controls},
         "annotator rows": list(annotator_rows(outcome)),
     }
     database.executescript(SCHEMA)

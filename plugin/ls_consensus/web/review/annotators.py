@@ -37,7 +37,14 @@ def annotator_list(project: ProjectView) -> str:
 def annotator_page(project: ProjectView, annotator: str) -> str:
     record, ruled = project.snapshot.annotator(annotator), project.decisions.find(Ruled, annotator)
     if known := record or ruled:
-        return project.render("annotator.html", id=annotator, name=known.name, annotator=record, ruled=ruled)
+        return project.render(
+            "annotator.html",
+            id=annotator,
+            name=known.name,
+            annotator=record,
+            ruled=ruled,
+            asked_control=request.args.get("control"),
+        )
     raise NotFound("The last run counted no answer from this annotator.")
 
 

@@ -1,19 +1,17 @@
-"""Adds the review pages to the Flask application."""
+"""Adds the review pages to the Flask application. Importing a module of routes puts them on the blueprint."""
 
 from datetime import timedelta
 
-from flask import Flask
+from flask import Flask, request
 from werkzeug.exceptions import HTTPException
 
 from ls_consensus.errors import ConsensusError, SettingError
 from ls_consensus.review.snapshot import UnknownError
 from ls_consensus.service.store import Store
 from ls_consensus.settings import Settings
-from ls_consensus.web.review import access, annotators, downloads, media, projects, tasks
+from ls_consensus.web.review import access, annotators, downloads, media, projects, tasks  # noqa: F401
 from ls_consensus.web.review.blueprint import Site, pages, render
 from ls_consensus.web.review.templating import templates
-
-__all__ = ["add_pages", "annotators", "downloads", "media", "projects", "tasks"]
 
 
 def add_pages(app: Flask, settings: Settings, store: Store, password: str) -> None:
@@ -35,10 +33,11 @@ def add_pages(app: Flask, settings: Settings, store: Store, password: str) -> No
 
 @pages.errorhandler(HTTPException)
 def _explain_refusal(error: HTTPException) -> tuple[str, int]:
-    return render("error.html", heading=error.name, text=error.description), error.code or 500
+    return render("error.html", heading=error.name, text=error.description, key=None), error.code or 500
 
 
 @pages.errorhandler(ConsensusError)
 def _explain_failure(error: ConsensusError) -> tuple[str, int]:
+    key = (request.view_args or {}).get("key")
     status = 404 if isinstance(error, UnknownError) else 400 if isinstance(error, SettingError) else 409
-    return render("error.html", heading="That did not work", text=str(error)), status
+    return render("error.html", heading="That did not work", text=str(error), key=key), status

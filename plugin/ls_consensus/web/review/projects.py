@@ -1,5 +1,6 @@
 """The pages on projects: their list, overview, runs, options and decisions."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from flask import flash, redirect, request, url_for
@@ -66,7 +67,8 @@ def decision_list(project: ProjectView) -> str:
 
 @project_route("options")
 def option_form(project: ProjectView) -> str:
-    return project.render("options.html", fields=_fields(project, project.stored.options), problem="")
+    stored = {name: getattr(project.options, name) for name in project.stored.options}
+    return project.render("options.html", fields=_fields(project, stored), problem="")
 
 
 @project_route("options", "POST")
@@ -85,7 +87,7 @@ def save_options(project: ProjectView) -> ResponseReturnValue:
     return redirect(project.link("option_form"), 303)
 
 
-def _fields(project: ProjectView, values: Any) -> list[OptionField]:
+def _fields(project: ProjectView, values: Mapping[str, Any]) -> list[OptionField]:
     """No request may set an option that imports code, so those for operators stay off the form."""
     defaults = structs.asdict(Options.from_layers(project.site.settings.options))
     fields = [
@@ -101,4 +103,6 @@ def _fields(project: ProjectView, values: Any) -> list[OptionField]:
 def _typed(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(str, value))
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from ls_consensus.formats.codecs import codec_for
 from ls_consensus.formats.codecs.regions import RegionCodec
 from ls_consensus.formats.tasks import Json, Result
-from ls_consensus.review.sections import Candidate, Section
+from ls_consensus.review.candidates import Candidate
+from ls_consensus.review.sections import Section
 from ls_consensus.review.words import labels_of
 
 _COLOURS = 8
