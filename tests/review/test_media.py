@@ -70,6 +70,7 @@ def test_no_other_path_is_asked_for(proxy, show, site):
         "/data/upload/%252e%252e/api/users/",
         "/data/upload/..\\..\\api/users/",
         "/data/local-files/?d=../secret.png",
+        "upload/../secret.png",
         "javascript:void(0)",
         "data:text/html,hello",
     ):
@@ -83,6 +84,14 @@ def test_media_on_another_host_is_left_to_the_browser(studio, proxy, show, site)
     assert show(elsewhere) == elsewhere
     site.get(MEDIUM, 404)
     assert proxy.requests == []
+
+
+def test_an_upload_known_only_by_its_key_is_asked_for_in_label_studios_storage(proxy, show, site):
+    png = {"Content-Type": "image/png"}
+    proxy.on("GET", "/storage-data/uploaded/", lambda exchange: exchange.reply(200, b"pixels", png))
+    assert show("upload/1/cat.png") == MEDIUM
+    assert site.get(MEDIUM).source == "pixels"
+    assert proxy.requests == [("GET", "/storage-data/uploaded/?filepath=upload/1/cat.png")]
 
 
 def test_a_redirect_is_not_followed(proxy, show, site):

@@ -10,6 +10,7 @@ from msgspec import json
 
 from ls_consensus.formats.codecs.structures import are_structures
 from ls_consensus.formats.tasks import AnnotatorId, Result
+from ls_consensus.review.words import labels_of
 
 
 class Voter(NamedTuple):
@@ -47,6 +48,11 @@ class Candidate:
             if result.from_name:
                 regions[(position,) if result.id is None else result.id].append(result)
         return dict(regions)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Aligned with `regions`."""
+        return [" + ".join(labels_of(results)) for results in self.regions.values()]
 
     @cached_property
     def relations(self) -> list[Result]:

@@ -6,7 +6,7 @@ media paths are asked for, only media types are passed on, and no redirect is fo
 
 import re
 from base64 import urlsafe_b64encode
-from urllib.parse import unquote
+from urllib.parse import quote, unquote, urlsplit
 
 import requests
 from flask import Response, redirect, request
@@ -85,9 +85,14 @@ def _studio_path(project: ProjectView, task: TaskRecord, address: str) -> str | 
 
 
 def _within_studio(project: ProjectView, address: str) -> str:
-    for url in (project.site.client.url, project.site.studio_url):
-        if address.startswith(f"{url}/"):
-            return address.removeprefix(url)
+    """An address in Label Studio as a path from its root, however it is spelled. Any other stays as it is."""
+    if address.startswith("upload/"):
+        # Where Label Studio keeps its uploads in a bucket, a task holds only the file's key.
+        return f"/storage-data/uploaded/?filepath={quote(address)}"
+    site = project.site
+    for root in (site.client.url, site.studio_url, urlsplit(site.studio_url).path):
+        if address.startswith(f"{root}/"):
+            return address.removeprefix(root)
     return address
 
 

@@ -16,7 +16,7 @@ async function follow(state) {
     state = fresh;
   }
   // The run is over. Show its results, unless the reviewer is in the middle of something.
-  if (!isEditing && !document.querySelector(".settling")) location.reload();
+  if (!isEditing && !document.querySelector(".settling, .fields")) location.reload();
 }
 
 document.querySelectorAll("[data-poll]").forEach(follow);

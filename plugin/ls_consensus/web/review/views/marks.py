@@ -9,7 +9,6 @@ from ls_consensus.formats.codecs.regions import RegionCodec
 from ls_consensus.formats.tasks import Json, Result
 from ls_consensus.review.candidates import Candidate
 from ls_consensus.review.sections import Section
-from ls_consensus.review.words import labels_of
 
 _COLOURS = 8
 """As many as the style sheet has."""
@@ -35,7 +34,7 @@ def region_codecs(section: Section) -> dict[str, RegionCodec[Any]]:
 def colours_of(section: Section) -> dict[str, int]:
     """For the labels in use. One that the control lists has the same colour on every task."""
     listed = (label for control in section.controls for label in control.labels)
-    used = {_label(results) for candidate in section.candidates for results in candidate.regions.values()}
+    used = {label for candidate in section.candidates for label in candidate.labels}
     labels = dict.fromkeys((*listed, *sorted(used)))
     return {label: position % _COLOURS for position, label in enumerate(labels) if label in used}
 
@@ -45,15 +44,10 @@ def marks_of(section: Section, data: Json) -> list[list[Mark]]:
     codecs, colours = region_codecs(section), colours_of(section)
 
     def marks(candidate: Candidate) -> Iterator[Mark]:
-        for results in candidate.regions.values():
-            drawn, label = results[0], _label(results)
+        for (drawn, *_), label in zip(candidate.regions.values(), candidate.labels, strict=True):
             if codec := codecs.get(drawn.from_name):
                 # The run has already reported any region that cannot be read.
                 with suppress(ValueError):
                     yield Mark(codec.decode(drawn, data), label, colours[label], drawn, codec)
 
     return [list(marks(candidate)) for candidate in section.candidates]
-
-
-def _label(results: list[Result]) -> str:
-    return " + ".join(labels_of(results))
