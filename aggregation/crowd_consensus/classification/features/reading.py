@@ -65,16 +65,7 @@ def _align(features: Any, tasks: NDArray[Any]) -> list[Any]:
     if isinstance(features, Mapping):
         return [[features.get(task) for task in tasks.tolist()]]
     if hasattr(features, "reindex"):
-        if not features.index.is_unique:
-            raise ValueError("The index of features repeats a task. Pass one row per task.")
-        if not features.index.isin(tasks).any():
-            raise ValueError("The index of features holds none of the task ids. Index it by task.")
-        table = features.reindex(tasks)
-        if table.ndim == 1:
-            return [table.tolist()]
-        numbers = table.select_dtypes(["number", "bool"])
-        others = table.drop(columns=numbers.columns)
-        return [numbers.to_numpy(float, na_value=np.nan), *(column.tolist() for _, column in others.items())]
+        return _align_table(features, tasks)
     aligned = features.toarray() if hasattr(features, "toarray") else features
     if len(aligned) != len(tasks):
         raise ValueError(
@@ -82,6 +73,23 @@ def _align(features: Any, tasks: NDArray[Any]) -> list[Any]:
             "Pass one entry per task, in the order of the sorted ids, or a mapping from task id."
         )
     return [aligned]
+
+
+def _align_table(features: Any, tasks: NDArray[Any]) -> list[Any]:
+    """The columns of a pandas Series or DataFrame. Its numbers together are one vector."""
+    index = features.index
+    if not index.is_unique:
+        raise ValueError("The index of features repeats a task. Pass one row per task.")
+    n_found = index.isin(tasks).sum()
+    counts_rows = index.tolist() == list(range(len(tasks)))
+    if n_found == 0 or (counts_rows and n_found < len(tasks)):
+        raise ValueError("The index of features does not hold the task ids. Index it by task.")
+    table = features.reindex(tasks)
+    if table.ndim == 1:
+        return [table.tolist()]
+    numbers = table.select_dtypes(["number", "bool"])
+    others = table.drop(columns=numbers.columns)
+    return [numbers.to_numpy(float, na_value=np.nan), *(column.tolist() for _, column in others.items())]
 
 
 def _holds_text(column: Sequence[Any]) -> bool:
