@@ -116,6 +116,21 @@ def test_decimal_commas_beside_semicolons_and_cells_that_are_no_number(run):
     assert "is not a number" in found.summary
 
 
+@pytest.mark.parametrize(
+    "written", ["-1,49{}.5", "-1.49{},5", "-1\xa049{},5", "(149{}.5)", "149{}.5-", "\u2212149{}.5"]
+)
+def test_numbers_as_spreadsheets_format_them(run, written):
+    rows = [[f"t{task}", "ann", written.format(task)] for task in range(4)]
+    assert run({"a.tsv": text([ROWS[0], *rows], "\t")}).values("t3") == [{"number": -1493.5}]
+
+
+def test_labels_that_look_alike_are_pointed_out(run):
+    assert (
+        "'good' and 'good.' count as different"
+        in run({"a.csv": long_table([["good", "good", "good."]])}).summary
+    )
+
+
 def test_flags_name_the_columns_and_their_type(run):
     table = {"a.csv": "doc,who,stars,mood\nd1,x,4,3\nd1,y,4,3\n"}
     assert "--annotator-column" in run({"a.csv": "doc,who,label\nd1,x,a\nd1,y,a\n"}, status=1)

@@ -10,6 +10,7 @@ from unicodedata import normalize
 
 from ls_consensus.errors import ConsensusError
 from ls_consensus.files import values
+from ls_consensus.files.numbers import read_numbers
 from ls_consensus.files.rows import LABEL_SEPARATOR
 from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
@@ -21,7 +22,6 @@ _TAGS = {
     "rating": "rating",
     "text": "textarea",
 }
-_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _ZERO_FRACTION = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
 # Up to this many distinct numbers are taken for the codes of classes or the points of a scale.
 _MOST_CODES = 11
@@ -42,8 +42,8 @@ class CellReader:
         has_decimal_commas: bool,
     ) -> None:
         """`by_task` holds the cells of each task. The type comes from the flag, the control or the cells."""
-        self._has_decimal_commas = has_decimal_commas
         self._counts = Counter(chain.from_iterable(by_task))
+        self._numbers = self._read_numbers(has_decimal_commas)
         self._type = answer_type or (_type_of(control) if control else self._infer_type(by_task))
         self._spellings: dict[str, str] = {}
         for option in control.descendants() if control else ():
@@ -55,7 +55,7 @@ class CellReader:
             trimmed[cell.strip()] += count
         self.results = {
             cell: [Result(from_name=control.name if control else name, type=_TAGS[self._type], value=value)]
-            if (value := self._value(cell.strip()))
+            if (value := self._value(cell))
             else []
             for cell in sorted(self._counts, key=lambda cell: -trimmed[cell.strip()])
         }
@@ -65,17 +65,25 @@ class CellReader:
     def notes(self) -> list[str]:
         pairs = [f"{typed!r} as {label!r}" for typed, label in self._respelled.items()]
         more = f" and {len(pairs) - _SPELLINGS_SHOWN:,} more" if len(pairs) > _SPELLINGS_SHOWN else ""
-        return [f"Labels were respelled: {', '.join(pairs[:_SPELLINGS_SHOWN])}{more}."] if pairs else []
+        notes = [f"Labels were respelled: {', '.join(pairs[:_SPELLINGS_SHOWN])}{more}."] if pairs else []
+        alike: dict[str, list[str]] = {}
+        for label in dict.fromkeys(self._spellings.values()):
+            letters = "".join(filter(str.isprintable, normalize("NFKC", label).casefold()))
+            alike.setdefault(letters.replace(" ", "").rstrip("."), []).append(label)
+        doubtful = [" and ".join(map(repr, labels)) for labels in alike.values() if len(labels) > 1]
+        return notes + [
+            f"The labels {labels} count as different. If they are one, spell them alike."
+            for labels in doubtful[:_SPELLINGS_SHOWN]
+        ]
 
-    def _value(self, cell: str) -> Json | None:
-        if not cell:
+    def _value(self, typed: str) -> Json | None:
+        if not (cell := typed.strip()):
             return None
         if self._type == "text":
             return {"text": [cell]}
         if self._type in ("number", "rating"):
             # What is no number is passed on as it is, to be reported with its task.
-            number = self._number(cell)
-            return {self._type: cell if number is None else number}
+            return {self._type: self._numbers.get(typed, cell)}
         labels = _several(cell) if self._type == "multiple" else [cell]
         return {"choices": [self._spelling(label) for label in labels]}
 
@@ -87,15 +95,20 @@ class CellReader:
             self._respelled[typed] = label
         return label
 
-    def _number(self, cell: str) -> float | None:
-        text = cell.strip().replace("\N{MINUS SIGN}", "-")
-        if self._has_decimal_commas and _DECIMAL_COMMA.fullmatch(text):
-            text = text.replace(",", ".")
-        return float(text) if values.is_number(text) else None
+    def _read_numbers(self, has_decimal_commas: bool) -> dict[str, float]:
+        """By the decimal mark that explains more cells. If both explain all, the file's separator decides."""
+        with_points, with_commas = (read_numbers(self._counts, mark) for mark in ".,")
+        if len(with_points) == len(with_commas):
+            return (
+                with_commas
+                if has_decimal_commas and any("," in cell for cell in with_commas)
+                else with_points
+            )
+        return max(with_points, with_commas, key=len)
 
     def _infer_type(self, by_task: Sequence[Sequence[str]]) -> str:
         filled = {cell: count for cell, count in self._counts.items() if cell.strip()}
-        numbers = {cell: number for cell in filled if (number := self._number(cell)) is not None}
+        numbers = self._numbers
         n_numbers = sum(filled[cell] for cell in numbers)
         if numbers and n_numbers >= _NUMERIC_SHARE * sum(filled.values()):
             measured = [[numbers[cell] for cell in cells if cell in numbers] for cells in by_task]

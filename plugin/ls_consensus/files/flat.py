@@ -45,23 +45,25 @@ _WHOLE = re.compile(r"(0|[1-9]\d{0,17})(?:\.0+)?", re.ASCII)
 
 
 def is_flat(columns: Collection[str]) -> bool:
-    return {"id", "annotator", "annotation_id"} <= set(columns) and bool(
-        {"lead_time", "updated_at"} & set(columns)
-    )
+    found = set(_respelled(columns))
+    return found >= {"id", "annotator", "annotation_id"} and not found.isdisjoint(("lead_time", "updated_at"))
 
 
 def records_of(grid: Grid) -> list[Json]:
+    header = _respelled(grid.header)
     # Equal cells share their memory: a task's data repeats on each of its rows.
     seen: dict[str, str] = {}
     return [
-        {name: seen.setdefault(cell, cell) for name, cell in zip(grid.header, cells, strict=True) if cell}
+        {name: seen.setdefault(cell, cell) for name, cell in zip(header, cells, strict=True) if cell}
         for _, cells in grid.rows(whole=True)
     ]
 
 
 class FlatExport:
     def __init__(self, place: str, records: Sequence[Json], *, is_json: bool) -> None:
-        self._place, self._records, self._is_json = place, records, is_json
+        self._place, self._is_json = place, is_json
+        self._records = [record for record in records if record.get("id") not in (None, "")]
+        self._n_nameless = len(records) - len(self._records)
         found = dict.fromkeys(name for record in records for name in record)
         self._columns = [
             name for name in found if name not in _OWN_COLUMNS and not ROW_NUMBER.fullmatch(name)
@@ -102,6 +104,8 @@ class FlatExport:
             ),
             *(f'The column "{column}" was left out: the config has no such control.' for column in unknown),
         ]
+        if self._n_nameless:
+            notes.append(f"{self._place}: {self._n_nameless:,} rows have no task id, and were left out.")
         shown = config.fields if config else ()
         content = [field for field in fields if field in shown or names.plain(field) in names.CONTENT]
         return Source(name, lambda: self._tasks(fields, content, controls), notes)
@@ -174,11 +178,10 @@ class FlatExport:
         self, fields: Sequence[str], content: Sequence[str], controls: dict[str, Control]
     ) -> Iterator[Task]:
         # In CSV, a field `id` of the data replaces the task's, and need not be unique.
-        groups: dict[tuple[TaskId, bytes], list[Json]] = {}
-        for position, record in enumerate(self._records, 1):
-            shown = msgspec.json.encode([record.get(name) for name in content])
-            task_id = _identifier(record.get("id"))
-            groups.setdefault((f"row {position}" if task_id is None else task_id, shown), []).append(record)
+        groups: dict[tuple[TaskId, tuple[Any, ...]], list[Json]] = {}
+        for record in self._records:
+            shown = () if self._is_json else tuple(record.get(name) for name in content)
+            groups.setdefault((_identifier(record["id"]) or 0, shown), []).append(record)
         seen: Counter[TaskId] = Counter()
         for (task_id, _), records in groups.items():
             seen[task_id] += 1
@@ -267,3 +270,9 @@ def _identifier(cell: Any) -> int | str | None:
 def _moment(cell: Any) -> str | None:
     """Both `2024-01-02T03:04:05Z` and `2024-01-02 03:04:05+00:00` occur, even in one file."""
     return str(cell).replace(" ", "T", 1).replace("+00:00", "Z") if cell else None
+
+
+def _respelled(columns: Collection[str]) -> list[str]:
+    """With Label Studio's own columns under its names, if someone has changed them to "Lead Time"."""
+    own = {names.plain(name): name for name in _OWN_COLUMNS if name not in columns}
+    return [own.get(names.plain(column), column) for column in columns]

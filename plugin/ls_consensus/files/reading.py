@@ -70,7 +70,8 @@ def read_project(
             config = infer_config(Survey.joined(list(surveys.values())))
             notes += describe_inferred(config)
         if not config.controls:
-            raise ConsensusError(f"There is no answer in {title}. Export a project that has annotations.")
+            cause = next((f" ({each.unreadable})" for each in surveys.values() if each.unreadable), "")
+            raise ConsensusError(f"There is no answer in {title}{cause}. Check that it holds annotations.")
     projects = {source.name: Project(title, config, source.tasks(), notes=notes) for source in sources}
     if len(sources) == 1:
         return projects[sources[0].name]

@@ -65,6 +65,8 @@ class Survey:
     controls: dict[str, Usage] = field(default_factory=dict)
     data: list[Json] = field(default_factory=list)
     """Of the first tasks."""
+    unreadable: str = ""
+    """Why one of the tasks could not be read."""
 
     @classmethod
     def of(cls, tasks: Iterable[Task]) -> Self:
@@ -73,6 +75,8 @@ class Survey:
         for task in tasks:
             if len(survey.data) < _TASKS_KEPT:
                 survey.data.append(task.data)
+            if task.unreadable:
+                survey.unreadable = f"task {task.id} cannot be read: {task.unreadable}"
             for annotation in task.annotations:
                 for result in () if annotation.was_cancelled else annotation.result or ():
                     if name := result.from_name:

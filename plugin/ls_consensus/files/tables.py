@@ -17,6 +17,7 @@ from ls_consensus.merging.key import ROW_NUMBER
 
 _LINES_SHOWN = 5
 _ONLY_CONTROL = "label"
+_SUMS = {"Total", "TOTAL", "Totals", "Grand Total"}
 
 
 @dataclass
@@ -68,7 +69,7 @@ class Table:
         for count, (line, cells) in enumerate(self.grid.rows(), 1):
             task = str(count) if task_at is None else cells[task_at].strip()
             annotator = self.name if annotator_at is None else cells[annotator_at].strip()
-            if not task or not annotator:
+            if not task or not annotator or task in _SUMS:
                 self.nameless += [line] * any(map(str.strip, cells))
                 continue
             rows = self.rows.setdefault(task, [])
