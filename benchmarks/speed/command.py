@@ -54,9 +54,8 @@ def _aggregate(folder: Path, *, n_tasks: int, n_annotators: int, shown: str) -> 
     export, config = folder / "export.json", folder / "config.xml"
     export.write_bytes(msgspec.json.encode(tasks))
     options = "".join(f'<Choice value="{label}"/>' for label in _LABELS)
-    config.write_text(
-        f'<View><{shown} name="item" value="$item"/><Choices name="label" toName="item">{options}</Choices></View>'
-    )
+    control = f'<Choices name="label" toName="item">{options}</Choices>'
+    config.write_text(f'<View><{shown} name="item" value="$item"/>{control}</View>')
     return [COMMAND, "aggregate", export, "--config", config, "--out", folder / "ours.json"]
 
 
