@@ -129,6 +129,13 @@ def test_an_import_that_lands_after_its_sender_was_killed_is_not_doubled(cli, pr
     assert_whole(project)
 
 
+def test_an_import_that_lands_beside_ours_is_undone_in_the_same_run(cli, studio, proxy):
+    project = studio.create_project(SENTIMENT, crowd_with_a_novice(20))
+    proxy.on("POST", "/import/predictions", lambda exchange: (exchange.forward(), exchange.relay()))
+    cli("sync", project.id)
+    assert len(project.predictions()) == len(project.consensus()) == 20
+
+
 @pytest.mark.parametrize("kills", [3, pytest.param(50, marks=pytest.mark.soak)])
 def test_kill_9_at_random_points(cli, studio, project, proxy, kills):
     chance, relay = random.Random(kills), proxy.handle

@@ -68,8 +68,7 @@ def test_decisions_stay_with_their_installation(cli, start):
     with start("one") as studio:
         project = studio.create_project(SENTIMENT, [voted(1, "good", "good")])
         cli("sync", project.id)
-        cli("decide", project.id, "--annotator", studio.member(1), "exclude")
-        cli("sync", project.id)
+        cli("decide", "annotator", project.id, studio.member(1), "exclude", "--sync")
         assert not labels(project)
     with start("two") as studio:
         twin = studio.create_project(SENTIMENT, [voted(1, "bad", "bad")])

@@ -154,7 +154,7 @@ def close_abandoned(store: Store, project: StoredProject) -> None:
     """Mark a run whose process was killed, and queue another. The caller holds the project's lock."""
     run = latest(store, project)
     if run and run.finished_at is None:
-        if run.trigger != Trigger.COMMAND:
+        if project.is_connected or run.trigger != Trigger.COMMAND:
             _retry(store, project)
         store.query("UPDATE runs SET finished_at = reported_at, error = ? WHERE id = ?", INTERRUPTED, run.id)
 

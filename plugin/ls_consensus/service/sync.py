@@ -2,23 +2,14 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
 from typing import Any
 
-from ls_consensus import pipeline
 from ls_consensus.errors import ConsensusError
-from ls_consensus.formats.project import Project
-from ls_consensus.formats.tasks import Prediction
-from ls_consensus.merging import Merged, merge
-from ls_consensus.options import Options
 from ls_consensus.pipeline import Outcome
 from ls_consensus.pipeline.summary import Summary
 from ls_consensus.progress import Progress, silent
-from ls_consensus.review.decisions import DecisionLog
-from ls_consensus.review.writing import write_snapshot
-from ls_consensus.service import live, local_copy, locks, projects, queue, runs
-from ls_consensus.service.local_copy import LocalCopy
+from ls_consensus.service import live, locks, projects, queue, runs
+from ls_consensus.service.finding import Finder, Found
 from ls_consensus.service.projects import StoredProject
 from ls_consensus.service.queue import Trigger
 from ls_consensus.service.store import Store
@@ -27,10 +18,11 @@ from ls_consensus.studio import publishing
 from ls_consensus.studio.backend import read_backends
 from ls_consensus.studio.client import Client
 from ls_consensus.studio.predictions import WRITING
-from ls_consensus.studio.reading import ProjectInfo, read_predictions, read_project
+from ls_consensus.studio.reading import ProjectInfo
 
 # Label Studio imports about 1,000 predictions a second. This allows for a server five times as slow.
 _SECONDS_PER_WRITE = 0.005
+_LONGEST_IMPORT_SECONDS = 60
 _DISCONNECTED = (
     "The backend is no longer on the project's Model page, so nothing was synced and the service leaves the "
     "project alone. To resume, run `ls-consensus connect`."
@@ -47,46 +39,47 @@ def sync_project(
     progress: Progress = silent,
 ) -> Summary:
     """Sync the project with this id, or the group with this name. Waits if another run of it is under way."""
-    sync = _Sync(settings, flags or {}, progress, in_full)
+    finder = Finder(settings, flags or {}, in_full=in_full)
     if dry_run:
-        return sync.publish(sync.read_only(key), dry_run=True)
+        return _publish(finder.client, finder.find_only(key, progress), progress, dry_run=True)
     store = Store(settings.home)
     known, project_ids = live.look_up(store, key)
     with locks.holding(store, project_ids, progress), store.kept_open():
         try:
-            infos = live.read_infos(sync.client, project_ids)
-            project = live.adopt(store, sync.client, known, infos)
+            infos = live.read_infos(finder.client, project_ids)
+            project = live.adopt(store, finder.client, known, infos)
         except ConsensusError as error:
             if known:
                 runs.Recorder(store, known, Trigger.COMMAND).finish(None, str(error))
             raise
         with runs.Recorder(store, project, Trigger.COMMAND) as run:
-            run.summary = sync.run(store, project, infos, run)
-            return run.summary
+            return _run(finder, store, project, infos, run, progress)
 
 
 def sync_queued(settings: Settings, store: Store, project: StoredProject) -> None:
     """Carry out the project's queued run, unless another process gets to it first."""
     with locks.holding(store, project.members):
         current = projects.find(store, project.key)
-        if not current or current.serial != project.serial or queue.due_at(store, current) is None:
+        if not current or (current.serial, current.members) != (project.serial, project.members):
+            return
+        if queue.due_at(store, current) is None:
             return
         with runs.Recorder(store, current) as run:
-            sync = _Sync(settings)
-            infos = live.read_infos(sync.client, current.members)
-            live.check_same(current, sync.client, infos)
-            if run.trigger in (Trigger.EVENT, Trigger.SCHEDULE) and _has_lost_backend(sync.client, current):
+            finder = Finder(settings, {})
+            infos = live.read_infos(finder.client, current.members)
+            live.check_same(current, finder.client, infos)
+            if run.trigger in (Trigger.EVENT, Trigger.SCHEDULE) and _has_lost_backend(finder.client, current):
                 projects.set_disconnected(store, current)
                 run.give_up(_DISCONNECTED)
             else:
-                run.summary = sync.run(store, live.adopt(store, sync.client, current, infos), infos, run)
+                _run(finder, store, live.adopt(store, finder.client, current, infos), infos, run, silent)
 
 
 def read_outcome(
     settings: Settings, key: str | int, flags: Mapping[str, Any] | None = None, progress: Progress = silent
 ) -> Outcome:
     """The consensus as a sync would find it now. Nothing is written, here or in Label Studio."""
-    return _Sync(settings, flags or {}, progress).read_only(key).outcome
+    return Finder(settings, flags or {}).find_only(key, progress).outcome
 
 
 def register_live(settings: Settings, name: str, project_ids: Sequence[int]) -> StoredProject:
@@ -116,108 +109,45 @@ def unpublish(settings: Settings, key: str | int) -> list[str]:
     return lines
 
 
-@dataclass(frozen=True)
-class _Found:
-    """What reading and aggregating gave."""
+def _run(
+    finder: Finder,
+    store: Store,
+    project: StoredProject,
+    infos: Sequence[ProjectInfo],
+    run: runs.Recorder,
+    shown: Progress,
+) -> Summary:
+    progress = run.reporting(shown)
+    _let_writes_land(run.previous, progress)
+    run.summary = _publish(finder.client, finder.find_and_keep(store, project, infos, progress), progress)
+    return run.summary
 
-    infos: Sequence[ProjectInfo]
-    held: Mapping[int, Sequence[Prediction]]
-    """By project id, the predictions that Label Studio holds."""
-    options: Options
-    outcome: Outcome
-    merged: Merged[int] | None
-    mistake: str
+
+def _publish(client: Client, found: Found, progress: Progress, *, dry_run: bool = False) -> Summary:
+    summary, outcomes = Summary.of(found.outcome), found.outcome_by_member()
+    notes = list(summary.notes)
+    for member in found.members:
+        info = member.info
+        published = publishing.publish(
+            client, info, outcomes[info.id], member.held, found.options, dry_run=dry_run, progress=progress
+        )
+        place = f"project {info.id}: " if found.merged else ""
+        summary.written += [place + line for line in published.written]
+        summary.failed += [place + line for line in published.failed]
+        notes += [place + line for line in published.notes]
+    summary.notes = [*notes, found.stored.mistake] if found.stored and found.stored.mistake else notes
+    return summary
 
 
-@dataclass
-class _Sync:
-    settings: Settings
-    flags: Mapping[str, Any] = field(default_factory=dict)
-    progress: Progress = silent
-    in_full: bool = False
-
-    def __post_init__(self) -> None:
-        # A wrong option is reported before anything is asked or stored.
-        Options.from_layers(self.settings.options, self.flags)
-        self.client = Client.from_settings(self.settings)
-
-    def run(
-        self, store: Store, project: StoredProject, infos: Sequence[ProjectInfo], run: runs.Recorder
-    ) -> Summary:
-        self.progress = run.reporting(self.progress)
-        self._let_writes_land(run.previous)
-        found = self._find(store, project, infos, keeps=True)
-        return self.publish(found, dry_run=False)
-
-    def read_only(self, key: str | int) -> _Found:
-        store = Store.if_exists(self.settings.home)
-        known, project_ids = live.look_up(store, key)
-        infos = live.read_infos(self.client, project_ids)
-        if known and known.is_group:
-            live.check_same(known, self.client, infos)
-        is_known = known and known.is_same_as(live.members_of(infos))
-        return self._find(store, known if is_known else None, infos, keeps=False)
-
-    def publish(self, found: _Found, *, dry_run: bool) -> Summary:
-        summary = Summary.of(found.outcome)
-        parts = found.merged.split(found.outcome) if found.merged else {found.infos[0].id: found.outcome}
-        for info in found.infos:
-            published = publishing.publish(
-                self.client,
-                info,
-                parts[info.id],
-                found.held[info.id],
-                found.options,
-                dry_run=dry_run,
-                progress=self.progress,
-            )
-            place = f"project {info.id}: " if found.merged else ""
-            summary.written += [place + line for line in published.written]
-            summary.failed += [place + line for line in published.failed]
-            summary.notes = [*summary.notes, *(place + line for line in published.notes)]
-        if found.mistake:
-            summary.notes = [*summary.notes, found.mistake]
-        return summary
-
-    def _find(
-        self, store: Store | None, project: StoredProject | None, infos: Sequence[ProjectInfo], *, keeps: bool
-    ) -> _Found:
-        """With `keeps`, the local copy is updated and the outcome is kept for the review pages."""
-        options = Options.from_layers(self.settings.options, project.options if project else {}, self.flags)
-        held: dict[int, list[Prediction]] = {}
-        members: dict[int, Project] = {}
-        with ExitStack() as databases:
-            for info in infos:
-                path = project.folder(store) / f"tasks-{info.id}.sqlite3" if store and project else None
-                database = local_copy.opened(path) if keeps and path else local_copy.scratch(path)
-                copy = LocalCopy(databases.enter_context(database), self.client, info)
-                copy.refresh(self.progress, in_full=self.in_full)
-                held[info.id] = read_predictions(self.client, info.id)
-                members[info.id] = read_project(self.client, info, copy.tasks(), held[info.id])
-            merged = (
-                merge(members, options, title=f"Group {project.key}")
-                if project and project.is_group
-                else None
-            )
-            whole = merged.project if merged else members[infos[0].id]
-            decisions = DecisionLog(store, project).load() if store and project else None
-            folder = project.folder(store) if store and project and keeps else None
-            memory = folder and folder / "similarities"
-            outcome = pipeline.aggregate(
-                whole, options, decisions, self.progress, keep_votes=keeps, memory=memory
-            )
-        if folder:
-            self.progress("Preparing the review pages")
-            write_snapshot(folder, outcome, options, merged.places if merged else None)
-        return _Found(infos, held, options, outcome, merged, project.mistake if project else "")
-
-    def _let_writes_land(self, previous: runs.Run | None) -> None:
-        """Label Studio finishes an import whose sender was killed. Until it has, we would send it again."""
-        if previous and previous.error == runs.INTERRUPTED and previous.stage == WRITING:
-            needed = 1 + _SECONDS_PER_WRITE * ((previous.total or 0) - previous.done)
-            waited = max(time.time() - previous.reported_at, 0)
-            self.progress("Waiting for Label Studio")
-            time.sleep(max(min(needed, self.settings.timeout) - waited, 0))
+def _let_writes_land(previous: runs.Run | None, progress: Progress) -> None:
+    """Label Studio finishes an import whose sender was killed. Until it has, we would send it again."""
+    if previous and previous.error == runs.INTERRUPTED and previous.stage == WRITING:
+        needed = min(
+            1 + _SECONDS_PER_WRITE * ((previous.total or 0) - previous.done), _LONGEST_IMPORT_SECONDS
+        )
+        waited = max(time.time() - previous.reported_at, 0)
+        progress("Waiting for Label Studio")
+        time.sleep(max(needed - waited, 0))
 
 
 def _has_lost_backend(client: Client, project: StoredProject) -> bool:

@@ -10,7 +10,14 @@ from ls_consensus.formats.tasks import CONSENSUS_VERSION, Prediction, TaskId
 from ls_consensus.progress import Progress, silent
 from ls_consensus.studio.client import Client, RefusedError, UnansweredError
 from ls_consensus.studio.plan import Plan
-from ls_consensus.studio.reading import ProjectInfo, read_info, read_predictions, read_task_ids
+from ls_consensus.studio.reading import (
+    ProjectInfo,
+    read_info,
+    read_page,
+    read_predictions,
+    read_task_ids,
+    task_filter,
+)
 
 WRITING = "Writing predictions"
 # A bulk import recounts every task of the project, which takes as long as about this many single writes.
@@ -48,7 +55,7 @@ class PredictionWriter:
                 self._wait_for(unanswered.tasks)
                 is_complete, was_resent = False, True
             # A request that was resent, or that a killed run left behind, may have landed beside ours.
-            if is_complete and not was_resent and not plan.create:
+            if is_complete and not was_resent and not (plan.create and self._may_have_doubles()):
                 return self._failed
             held = read_predictions(self._client, self._project_id)
             if not (plan := Plan.between(wanted, held, {*leave, *self._failed, *self.deleted})):
@@ -113,6 +120,11 @@ class PredictionWriter:
         # Bulk import drops some valid results, such as nested choices. Single writes take them.
         self._uses_bulk &= created == len(batch)
         return created == len(batch)
+
+    def _may_have_doubles(self) -> bool:
+        """Much quicker than reading the predictions."""
+        several = task_filter("total_predictions", "greater", "Number", 1)
+        return read_page(self._client, self._project_id, "id", [several], size=1).total > 0
 
     def _wait_for(self, tasks: set[TaskId | None]) -> None:
         """Label Studio may still be storing a POST that we gave up on; a second one would duplicate it."""
