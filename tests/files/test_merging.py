@@ -141,3 +141,24 @@ def test_conflicts_show_the_difference(run):
 def test_a_label_that_someone_never_used_is_no_conflict(run):
     found = run({"a.json": export(), "b.json": export(("good", "mixed", "good"))})
     assert "The sources differ: \"label\": only a has 'bad'; only b has 'mixed'" in found.summary
+
+
+def test_the_same_texts_under_different_questions_are_different_items(run):
+    a, b = (
+        [{"text": text, "question": question} for text in TEXTS]
+        for question in ("Is it kind?", "Is it true?")
+    )
+    assert "No task could be matched" in run({"a.json": export(data=a), "b.json": export(data=b)}, status=1)
+
+
+def test_a_csv_export_from_each_annotator(run):
+    def own(first_id, labels):
+        rows = (
+            f"{first_id + row},1,{first_id + row},2.{first_id},{label},{first_id * row},Film number {row}\n"
+            for row, label in enumerate(labels)
+        )
+        return "annotation_id,annotator,id,lead_time,mood,source_row,text\n" + "".join(rows)
+
+    found = run({"ann.csv": own(1, "aabb"), "bob.csv": own(11, "aabb"), "cy.csv": own(21, "abbb")})
+    assert found.labels(control="mood") == {1: "a", 2: "a", 3: "b", 4: "b"}
+    assert found.answers() == {"ann:1": 4, "bob:1": 4, "cy:1": 4}

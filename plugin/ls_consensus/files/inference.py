@@ -92,7 +92,7 @@ def _shown_as(name: str, cells: Sequence[Any]) -> str | None:
         return medium
     if names.may_hold_answer(name) or names.is_id(name):
         return None
-    is_content = names.plain(name) in ("text", "sentence") and isinstance(cells[0], str)
+    is_content = names.plain(name) in names.TEXT and isinstance(cells[0], str)
     return "text" if is_content or values.is_prose(cells) else None
 
 

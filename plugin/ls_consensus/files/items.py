@@ -48,7 +48,7 @@ class Items:
         }
 
     def add_to(self, source: Source) -> Source:
-        ids = [str(task.id) for task in source.tasks()]
+        ids = list(map(self._name_of, source.tasks()))
         n_found = sum(task in self._data for task in ids)
         if ids and not n_found:
             raise ConsensusError(
@@ -61,10 +61,14 @@ class Items:
 
         def tasks() -> Iterator[Task]:
             for task in source.tasks():
-                task.data = {**self._data.get(str(task.id), {}), **task.data}
+                task.data = {**self._data.get(self._name_of(task), {}), **task.data}
                 yield task
 
         return replace(source, tasks=tasks, notes=[*source.notes, note])
+
+    def _name_of(self, task: Task) -> str:
+        """The tasks of an export may carry the key in their data."""
+        return str(task.data.get(self._key, task.id))
 
 
 def _rows_by_task(grid: Grid, key: int) -> dict[str, list[str]]:

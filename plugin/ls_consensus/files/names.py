@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-CONTENT = (
-    *("text", "sentence", "content", "tweet", "review", "document", "utterance", "prompt", "question"),
-    *("image", "imageurl", "audio", "video", "url", "filename", "file"),
-)
+TEXT = ("text", "sentence", "content", "tweet", "review", "document", "utterance", "prompt", "question")
+CONTENT = (*TEXT, "image", "imageurl", "audio", "video", "url", "filename", "file")
 TASK = (
     *("task", "taskid", "item", "itemid", "hitid", "unitid", "unit", "questionid", "exampleid", "example"),
     *("instanceid", "instance", "sampleid", "sample", "objectid", "object", "docid", "documentid", "textid"),

@@ -14,7 +14,7 @@ ROW_NUMBER = re.compile(
     r"|unnamed: ?\d+(\.\d+)?|_*index_*|idx|level_0|row(_?(number|num|id))?|#", re.IGNORECASE
 )
 """The names that pandas, R and spreadsheets give to a column that merely counts rows."""
-_BOOKKEEPING = re.compile(r"(inner_|task_?)?id|task|uuid|.*_at|timestamp", re.IGNORECASE)
+_BOOKKEEPING = re.compile(r"(.*[_ ])?(id|uuid|index|idx|row|order|batch|at|timestamp)|task", re.IGNORECASE)
 
 
 class Fields:
