@@ -207,3 +207,10 @@ def test_a_broken_table_is_refused_with_its_place(run, content, message):
 def test_items_that_name_no_task_are_refused(run):
     files = {"a.csv": text(ROWS), "items.csv": "task,text\nx,Hello there\n"}
     assert "names no task of a" in run(files, "--items", "items.csv", status=1)
+
+
+def test_the_names_of_tasks_are_not_learned_from_but_their_texts_are(run):
+    assert "displays no field" in run({"a.csv": "question,worker,answer\nspam_1,a,x\nspam_1,b,x\n"}).summary
+    assert (
+        'displays "text"' in run({"a.csv": "text,worker,answer\nA fine film,a,x\nA fine film,b,x\n"}).summary
+    )

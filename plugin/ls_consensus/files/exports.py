@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Raw
 
 from ls_consensus.errors import ConsensusError
-from ls_consensus.formats.tasks import Json, Task, decode_task
+from ls_consensus.formats.tasks import Json, Task, TaskId, decode_task
 
 _START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(\[)\s*[\[{\]]|\{\s*["}])')
 # Python writes NaN, and a browser half an emoji, though JSON allows neither. Texts are matched to skip them.
@@ -68,16 +68,21 @@ def decode_tasks(path: Path, entries: Sequence[Raw], first: Json) -> Iterator[Ta
         yield task or _task(decode_entry(path, entry, position), position)
 
 
-def join_stored(entries: Iterable[Json]) -> list[Task]:
-    """The tasks in files that each hold a task, or one annotation with its task inside."""
-    tasks: dict[str, Json] = {}
-    for position, entry in enumerate(entries):
-        if is_stored_annotation(entry):
-            joined = tasks.setdefault(str(entry["task"].get("id")), {**entry["task"], "annotations": []})
-            joined["annotations"].append(entry)
-        else:
-            tasks[f"file {position}"] = entry
-    return [_task(fields, position) for position, fields in enumerate(tasks.values(), 1)]
+def decode_stored(entry: Json, position: int) -> Task:
+    """Storage sync writes either a task, or one annotation with its task inside."""
+    return _task(
+        {**entry["task"], "annotations": [entry]} if is_stored_annotation(entry) else entry, position
+    )
+
+
+def join_stored(parts: Iterable[Task]) -> list[Task]:
+    """Gathers each task's annotations. Its data may have been edited between them."""
+    tasks: dict[TaskId, Task] = {}
+    for part in parts:
+        if (task := tasks.setdefault(part.id, part)) is not part:
+            task.annotations += part.annotations
+            task.unreadable = task.unreadable or part.unreadable
+    return list(tasks.values())
 
 
 def _split(content: bytes) -> list[Raw]:

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache, partial
+from typing import Any, TypeAlias
 from zlib import crc32
 
 import msgspec
@@ -19,6 +19,8 @@ from ls_consensus.files.source import Source
 from ls_consensus.formats.config import Control, LabelingConfig
 from ls_consensus.formats.tasks import Annotation, Json, Result, Task, TaskId
 from ls_consensus.merging.key import ROW_NUMBER
+
+_CellReader: TypeAlias = Callable[[Any], list[Result]]
 
 _OWN_COLUMNS = {
     *("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"),
@@ -108,7 +110,7 @@ class FlatExport:
             notes.append(f"{self._place}: {self._n_nameless:,} rows have no task id, and were left out.")
         shown = config.fields if config else ()
         content = [field for field in fields if field in shown or names.plain(field) in names.CONTENT]
-        return Source(name, lambda: self._tasks(fields, content, controls), notes)
+        return Source(name, list(self._tasks(fields, content, controls)).copy, notes)
 
     @cached_property
     def _annotated(self) -> list[Json]:
@@ -183,6 +185,7 @@ class FlatExport:
             shown = () if self._is_json else tuple(record.get(name) for name in content)
             groups.setdefault((_identifier(record["id"]) or 0, shown), []).append(record)
         seen: Counter[TaskId] = Counter()
+        readers = {name: _reader(control) for name, control in controls.items()}
         for (task_id, _), records in groups.items():
             seen[task_id] += 1
             data = {
@@ -193,7 +196,7 @@ class FlatExport:
                 data=data if self._is_json else {name: values.unpacked(cell) for name, cell in data.items()},
             )
             try:
-                task.annotations = [_annotation(each, controls) for each in records if _is_annotation(each)]
+                task.annotations = [_annotation(each, readers) for each in records if _is_annotation(each)]
             except ValueError as error:
                 task.unreadable = str(error)
             yield task
@@ -203,15 +206,21 @@ def _is_annotation(record: Json) -> bool:
     return bool(record.get("annotation_id") or record.get("annotator"))
 
 
-def _annotation(record: Json, controls: dict[str, Control]) -> Annotation:
+def _reader(control: Control) -> _CellReader:
+    """The same few labels fill most cells, so their results are made once."""
+    read_text = lru_cache(partial(_results, control=control))
+    return lambda cell: read_text(cell) if isinstance(cell, str) else _results(cell, control)
+
+
+def _annotation(record: Json, readers: dict[str, _CellReader]) -> Annotation:
     annotation = Annotation(
         id=_identifier(record.get("annotation_id")),
         completed_by=_identifier(record.get("annotator")),
         result=[
             result
-            for name, control in controls.items()
+            for name, read in readers.items()
             if record.get(name) not in (None, "")
-            for result in _results(record[name], control)
+            for result in read(record[name])
         ],
         created_at=_moment(record.get("created_at")),
         updated_at=_moment(record.get("updated_at")),

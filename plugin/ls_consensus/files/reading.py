@@ -20,7 +20,7 @@ from ls_consensus.files.survey import Survey, compare_sources
 from ls_consensus.files.tables import Table, table_sources
 from ls_consensus.formats.config import LabelingConfig, parse_config
 from ls_consensus.formats.project import Project
-from ls_consensus.formats.tasks import Json
+from ls_consensus.formats.tasks import Task
 from ls_consensus.merging import merge
 from ls_consensus.options import Options
 
@@ -88,7 +88,7 @@ class _Reader:
     notes: list[str] = field(default_factory=list)
     _sources: list[Source] = field(default_factory=list)
     _tables: list[Table] = field(default_factory=list)
-    _stored: dict[tuple[Path, str], list[Json]] = field(default_factory=dict)
+    _stored: dict[tuple[Path, str], list[Task]] = field(default_factory=dict)
     """By folder and project, the files that hold one task or one annotation."""
 
     def read(self, path: Path, name: str) -> None:
@@ -108,11 +108,11 @@ class _Reader:
 
     def finish(self) -> list[Source]:
         sources = [*self._sources, *table_sources(self._tables, self.config, self.columns.answer_type)]
-        for (folder, project), entries in self._stored.items():
+        for (folder, project), parts in self._stored.items():
             name = folder.resolve().name
             if any(source.name == name for source in sources):
                 name = f"{folder}:{project}"
-            sources.append(Source(name, partial(list, exports.join_stored(entries))))
+            sources.append(Source(name, partial(list, exports.join_stored(parts))))
         return sources
 
     def _read_json(self, path: Path, name: str, content: bytes) -> None:
@@ -122,9 +122,9 @@ class _Reader:
         is_lone_task = len(entries) == 1 and exports.is_task(first) and content.rstrip().endswith(b"}")
         if is_stored or is_lone_task:
             stored = self._stored.setdefault((path.parent, str(first.get("project"))), [])
-            stored += (
-                exports.decode_entry(path, entry, position) for position, entry in enumerate(entries, 1)
-            )
+            for position, entry in enumerate(entries, 1):
+                fields = exports.decode_entry(path, entry, position)
+                stored.append(exports.decode_stored(fields, len(stored) + 1))
         elif exports.is_task(first) and not flat.is_flat(first):
             self._sources.append(Source(name, partial(exports.decode_tasks, path, entries, first)))
         else:
@@ -159,7 +159,7 @@ def _read_config(path: Path) -> LabelingConfig:
 
 def _is_input(path: Path, folder: Path) -> bool:
     # Excel keeps a ~$ file beside an open workbook. Storage sync may write names that are only an id.
-    is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
+    is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts[len(folder.parts) :])
     name = path.name.lower().removesuffix(".gz")
     return path.is_file() and not is_hidden and (name.endswith(_SUFFIXES) or name.isdecimal())
 
@@ -167,7 +167,7 @@ def _is_input(path: Path, folder: Path) -> bool:
 def _short_names(files: Sequence[Path]) -> list[str]:
     """`alice` for alice.json, and more of the path only where that is needed to tell files apart."""
     stems = [Path(path.name.removesuffix(".gz")).stem for path in files]
-    in_folders = [f"{path.resolve().parent.name}/{stem}" for path, stem in zip(files, stems, strict=True)]
+    in_folders = [f"{path.parent.name}/{stem}" for path, stem in zip(files, stems, strict=True)]
     counts = Counter([*stems, *in_folders])
     return [
         next((name for name in names if counts[name] == 1), str(path))

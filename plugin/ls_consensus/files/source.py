@@ -12,7 +12,7 @@ class Source:
 
     name: str
     tasks: Callable[[], Iterable[Task]]
-    """Gives them afresh at each call, so that a large file is never held in decoded form."""
+    """Gives them afresh at each call, so that a large file need not be held in decoded form."""
     notes: list[str] = field(default_factory=list)
     key: frozenset[str] = frozenset()
     """The fields that identify its tasks, if the format says so."""

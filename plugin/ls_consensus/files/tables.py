@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from ls_consensus.errors import ConsensusError
-from ls_consensus.files import names
+from ls_consensus.files import names, values
 from ls_consensus.files.cells import CellReader
 from ls_consensus.files.grids import Grid
 from ls_consensus.files.layout import Layout, listed
@@ -56,8 +56,9 @@ class Table:
 
     @cached_property
     def _task_field(self) -> str:
-        column = self.layout.task
-        return column if column and names.plain(column) in names.CONTENT else "task"
+        """Tasks may be named by their text. A mere name is not displayed: `spam_12` gives much away."""
+        column = self.layout.task or ""
+        return column if names.plain(column) in names.TEXT and values.is_prose(list(self.rows)) else "task"
 
     def _read_rows(self) -> None:
         layout, position = self.layout, {name: index for index, name in enumerate(self.grid.header)}
