@@ -214,3 +214,21 @@ def test_the_names_of_tasks_are_not_learned_from_but_their_texts_are(run):
     assert (
         'displays "text"' in run({"a.csv": "text,worker,answer\nA fine film,a,x\nA fine film,b,x\n"}).summary
     )
+
+
+def test_quotations_in_a_tsv_without_quoting(run):
+    found = run({"a.tsv": 'task\tworker\tlabel\ttext\nt\tann\tx\t"Hi," she said\n'})
+    assert found.tasks[0]["data"]["text"] == '"Hi," she said'
+
+
+def test_a_wide_table_with_unusual_names_and_an_annotator_who_agrees_with_nobody(run):
+    found = run({"a.csv": "Film,year,by_ann,by_bob,by_cy,by_notes\nUp,2009,a,a,x,hard\nIt,2017,b,b,y\n"})
+    assert (found.labels(), sorted(found.answers())) == (
+        {"Up": "a", "It": "b"},
+        ["by_ann", "by_bob", "by_cy"],
+    )
+    assert 'Not taken for annotators: "year"' in found.summary
+
+
+def test_a_column_of_transcripts(run):
+    assert run({"a.csv": "task,worker,text\nt,a,Hi you\nt,b,Hi you\n"}).values("t") == [{"text": ["Hi you"]}]

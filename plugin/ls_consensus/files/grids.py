@@ -28,6 +28,8 @@ Line: TypeAlias = tuple[int, list[str]]
 MAX_WORKBOOK_CELLS = 50_000_000
 _DELIMITERS = ",\t;|"
 _ROWS_SAMPLED = 50
+# Many programs write TSV without quoting. A cell such as `"Hi," she said` shows it.
+_OPENS_WITH_QUOTATION = re.compile(rb'[\t\n]"[^"\t\n]++"[^"\t\r\n]')
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Z]{1,3})(\d{1,9})["'][^<>/]*>""")
 
@@ -103,8 +105,10 @@ def _find_header(sample: Sequence[Line]) -> Line:
 
 
 def _reader(content: bytes, delimiter: str) -> Any:
+    is_unquoted = delimiter == "\t" and b"\t" in content and _OPENS_WITH_QUOTATION.search(content)
     text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", newline="")
-    return csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
+    quotes = None if is_unquoted else '"'
+    return csv.reader(text, delimiter=delimiter, quotechar=quotes, skipinitialspace=True, strict=True)
 
 
 def _fit(content: bytes, delimiter: str) -> tuple[int, int]:

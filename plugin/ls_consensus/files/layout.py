@@ -1,5 +1,6 @@
 """Which columns of a plain table hold the task, the annotator and the answers."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from ls_consensus.merging.key import ROW_NUMBER
 
 _ROWS_SAMPLED = 5000
 _COLUMNS_SHOWN = 12
+_LAST_PART = re.compile(r"\d{1,9}$|(?<=[_ ])[^_ ]+$")
 
 
 class LayoutError(ConsensusError):
@@ -79,7 +81,10 @@ def find_layout(grid: Grid, given: Columns, controls: Sequence[str]) -> Layout:
         else _annotator_columns({name: sample[name] for name in free if name not in (task, *labels)})
     )
     if len(wide) > 1 and (task or len(sample[wide[0]]) > 1):
-        return Layout(task, wide=wide)
+        # Without a usual name, the first column still names the tasks if no two of its cells are alike.
+        first = next((name for name in free if sample[name]), "")
+        is_naming = first not in ("", *wide) and len(set(sample[first])) >= max(map(len, sample.values()))
+        return Layout(task or (first if is_naming else None), wide=wide)
     if task and labels and 2 * len(set(sample[task])) > len(sample[task]):
         return Layout(task, None, labels)
     raise _unclear(grid, "--task-column, --annotator-column and --label-column")
@@ -126,7 +131,9 @@ def _annotator_columns(sample: dict[str, list[str]]) -> list[str]:
     candidates = {
         name: cells
         for name, cells in sample.items()
-        if not (ROW_NUMBER.fullmatch(name) or names.is_verdict(name) or names.is_id(name))
+        if not (
+            ROW_NUMBER.fullmatch(name) or names.is_verdict(name) or names.is_id(name) or names.is_remark(name)
+        )
         and names.plain(name) not in names.CONTENT
     }
     holders = Counter(label for cells in candidates.values() for label in set(cells))
@@ -146,10 +153,10 @@ def _annotator_columns(sample: dict[str, list[str]]) -> list[str]:
         and all(len(set(candidates[name])) > values.FEW_VALUES for name in sharing)
     ):
         return [name for name in candidates if name in numeric or name in alike]
-    # One who uses labels of their own still has a column named like the others: rater1, rater2.
-    stems = {name.rstrip("0123456789") for name in sharing if name[-1].isdigit()}
+    # One who uses labels of their own still has a column named like the others: rater1, label_ann.
+    stems = {_LAST_PART.sub("#", name) for name in sharing} - {*sharing}
     return (
-        [name for name in candidates if name in alike or name.rstrip("0123456789") in stems]
+        [name for name in candidates if name in alike or _LAST_PART.sub("#", name) in stems]
         if sharing
         else []
     )

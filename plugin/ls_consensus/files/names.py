@@ -23,6 +23,9 @@ LABEL = (
     *("transcription", "transcript"),
 )
 
+TYPED = ("text", "transcription", "transcript", "translation")
+"""A column of answers with such a name holds typed text."""
+
 _TRUTH = {"gold", "golden", "truth", "groundtruth", "true", "gt", "correct", "expected", "actual"}
 _VERDICT = {"consensus", "majority", "final", "adjudicated", "mean", "average", "total", "agreement"}
 _HINT = {"y", "target", "pred", "prediction", "predicted", "explanation", "rationale", "reason", "solution"}
@@ -46,6 +49,10 @@ def is_verdict(name: str) -> bool:
 
 def may_hold_answer(name: str) -> bool:
     return is_verdict(name) or not _words(name).isdisjoint({*LABEL, *_HINT, *_REMARK})
+
+
+def is_remark(name: str) -> bool:
+    return not _words(name).isdisjoint({*_REMARK, "comment", "comments"})
 
 
 def is_id(name: str) -> bool:

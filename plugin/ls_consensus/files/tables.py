@@ -110,6 +110,10 @@ class Table:
 
     def notes(self) -> list[str]:
         notes = [f"{self.grid.place} was read as a table: {self.layout}."]
+        if self.layout.wide and self.fields:
+            notes[0] += (
+                f" Not taken for annotators: {listed(list(self.fields))}; to change that, pass --wide."
+            )
         if self.nameless:
             lines = ", ".join(map(str, self.nameless[:_LINES_SHOWN]))
             notes.append(
@@ -132,8 +136,14 @@ def table_sources(
                 by_task.setdefault(task, []).extend(map(table.answers[name].__getitem__, rows))
         control = _control_for(name, having[0], config) if config else None
         has_commas = any(table.grid.has_decimal_commas for table in having)
+        columns = having[0].layout.labels if len(having[0].answers) == 1 else [name]
+        is_typed = not control and names.find(columns, names.TYPED)
         readers[name] = CellReader(
-            name, list(by_task.values()), control, answer_type, has_decimal_commas=has_commas
+            name,
+            list(by_task.values()),
+            control,
+            answer_type or ("text" if is_typed else None),
+            has_decimal_commas=has_commas,
         )
     notes = [note for reader in readers.values() for note in reader.notes]
 
