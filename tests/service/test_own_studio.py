@@ -11,7 +11,7 @@ from ls_consensus.service import projects, queue
 from ls_consensus.service.queue import Trigger
 from ls_consensus.settings import Settings
 from ls_consensus.web.server import running
-from tests.service.support import Backend, labels, other_model, serve_process
+from tests.service.support import Backend, labels, other_model, serve_process, wait_for
 from tests.support.build import SENTIMENT, choice, voted
 from tests.support.proxy import serving
 from tests.support.studio import Studio
@@ -108,7 +108,9 @@ def test_both_blocks_are_named_and_the_settings_that_we_print_lift_them(cli, sta
         with start("one", {**BLOCKED, **dict(re.findall(r"LABEL_STUDIO_(\w+)=(\S+)", remedy))}):
             assert "Webhook: secured" in cli("connect", project.id)
             cli("check", project.id)
+            cli("sync", project.id)
             project.annotate(1, 2, choice("good"))
-            assert not Backend(service.url, service.store).finished(project.id, 1).error
+            wait_for(lambda: labels(project))
+            assert Backend(service.url, service.store).history(project.id)[-1].trigger == "project changed"
             with other_model("127.0.0.2") as neighbour:
                 assert "a private address" in cli("check", project.id, "--backend-url", neighbour, status=1)
