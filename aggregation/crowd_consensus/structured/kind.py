@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -123,6 +123,16 @@ class Pairwise(Kind[Answer]):
     """The kind that a plain function `similarity(a, b)` defines. It is called once for each pair."""
 
     similarity: Callable[[Answer, Answer], float]
+    regions: Kind[Answer] | None = None
+    """The kind that tells who drew each region of an answer, which a function of whole answers cannot."""
+
+    def adapted_to(self, answers: Sequence[Sequence[Answer]]) -> Self:
+        return replace(self, regions=self.regions and self.regions.adapted_to(answers))
+
+    def supports_by_task(
+        self, consensus: Sequence[Answer], panels: Sequence[Panel[Answer]]
+    ) -> Sequence[Sequence[Support] | None]:
+        return (self.regions or super()).supports_by_task(consensus, panels)
 
     def similarities(self, answers: Sequence[Answer]) -> Floats:
         matrix = np.eye(len(answers))
@@ -136,12 +146,18 @@ class Pairwise(Kind[Answer]):
     def chance(self, samples: Sequence[Sequence[Answer]]) -> float:
         try:
             return super().chance(samples)
-        except (ValueError, LookupError):
+        except ValueError:
             # The function cannot compare answers to different tasks, such as vectors of unequal length.
             return 0.0
 
     def _checked(self, first: Answer, second: Answer) -> float:
-        value = float(self.similarity(first, second))
+        try:
+            value = float(self.similarity(first, second))
+        except Exception as error:
+            raise ValueError(
+                f"The similarity function failed on {first!r:.80} and {second!r:.80} with {error!r}. "
+                "It must take two answers and return a number."
+            ) from error
         if not -ROUNDING <= value <= 1 + ROUNDING:
             raise ValueError(
                 f"The similarity function returned {value} for {first!r:.80} and {second!r:.80}. "

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from crowd_consensus import AnnotatorStatus
+from ls_consensus.errors import ConsensusError
 from ls_consensus.formats.codecs import codec_for
-from ls_consensus.formats.codecs.base import ValueCodec
+from ls_consensus.formats.codecs.base import StructuredCodec, ValueCodec
 from ls_consensus.formats.codecs.regions import RegionCodec
 from ls_consensus.formats.project import Project
 from ls_consensus.formats.tasks import AnnotatorId, Task
@@ -53,7 +54,10 @@ def aggregate(
         if isinstance(column, ValueColumn) and column.control.per_region:
             for region in regions:
                 column.read_region(region)
-        column.aggregate()
+        try:
+            column.aggregate()
+        except ValueError as error:
+            raise ConsensusError(f'Control "{column.control.name}" cannot be aggregated. {error}') from error
         if isinstance(column, RegionColumn):
             regions += column.merged
     add_relations(regions)
@@ -64,7 +68,7 @@ def aggregate(
     flagged = _flagged(controls, context.decisions)
     for control in controls:
         _mark_differences(control, set(flagged), context)
-    notes = [*project.notes, *context.notes]
+    notes = [*project.notes, *context.notes, *_unused_similarities(columns, context.options)]
     return Outcome(project, list(context.tasks.values()), controls, flagged, context.left_out, notes)
 
 
@@ -146,6 +150,15 @@ def _register(task: Task, context: Context) -> TaskOutcome | None:
         context.left_out.add(f"a task that cannot be read: {task.unreadable}", task.id)
         return None
     return outcome
+
+
+def _unused_similarities(columns: Sequence[Column[Any]], options: Options) -> list[str]:
+    names = {column.control.name for column in columns if isinstance(column.codec, StructuredCodec)}
+    return [
+        f"The similarity {entry} was not used: no control with structured answers has that name."
+        for entry in options.similarity
+        if "=" in entry and entry.rpartition("=")[0] not in names
+    ]
 
 
 def _flagged(controls: Sequence[ControlOutcome], decisions: Decisions) -> list[AnnotatorId]:

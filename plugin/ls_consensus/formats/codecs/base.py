@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic
 from crowd_consensus import classification, structured
 from crowd_consensus.aggregator import Aggregator
 from crowd_consensus.result import Answer
-from crowd_consensus.structured.kind import Kind
+from crowd_consensus.structured.kind import Kind, Pairwise
 from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
 from ls_consensus.options import Options
@@ -70,7 +70,8 @@ class StructuredCodec(Codec[Answer]):
 
     def aggregator(self, options: Options) -> Aggregator[Answer]:
         method = structured.METHODS[options.method_among(structured.METHODS, default="auto")]
-        kind = options.similarity_for(self.control.name) or self.kind()
+        own = options.similarity_for(self.control.name)
+        kind = Pairwise(own, regions=self.kind()) if own else self.kind()
         return method(kind=kind, novice_below=options.novice_below, disputed_below=options.disputed_below)
 
     def similarity(self, first: Answer, second: Answer) -> float:
