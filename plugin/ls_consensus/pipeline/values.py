@@ -10,7 +10,7 @@ from ls_consensus.formats.codecs.base import ValueCodec
 from ls_consensus.formats.tasks import Json, Result
 from ls_consensus.pipeline import reasons
 from ls_consensus.pipeline.column import Column, Context, Settled
-from ls_consensus.pipeline.conditions import applies_to, is_asked
+from ls_consensus.pipeline.conditions import RegionChoices, applies_to, is_asked
 from ls_consensus.pipeline.outcome import Question, TaskOutcome, task_of
 from ls_consensus.pipeline.regions import MergedRegion
 from ls_consensus.pipeline.votes import TaskVotes, Vote
@@ -27,6 +27,8 @@ class ValueColumn(Column[Answer]):
         self._earlier: list[tuple[Question, Vote, Answer]] = []
         self._frames: dict[Question, Result] = {}
         """For an item or a region: the id, position and geometry that its result must repeat."""
+        self._choices: dict[int, RegionChoices] = {}
+        """By the identity of a vote or a task, whose many regions would else each search all its results."""
 
     def read(self, votes: TaskVotes) -> None:
         if self.control.per_region:
@@ -90,10 +92,18 @@ class ValueColumn(Column[Answer]):
         except ValueError as error:
             self.context.left_out.add(f'an answer to "{self.control.name}": {error}', task_of(question))
             return None
-        if self.control.conditions and not is_asked(self.control, _all_results(vote), region):
+        if self.control.conditions and not self._is_asked(vote, region):
             return None
         self._blanks += 1
         return self.codec.nothing
+
+    def _is_asked(self, within: Vote | TaskOutcome, region: str | int | None) -> bool:
+        results = _all_results(within) if isinstance(within, Vote) else within.result
+        if region is None:
+            return is_asked(self.control, results)
+        if id(within) not in self._choices:
+            self._choices[id(within)] = RegionChoices(results)
+        return is_asked(self.control, self._choices[id(within)].of(region))
 
     def _prepare(self) -> str | None:
         nothing = self.codec.nothing
@@ -142,7 +152,7 @@ class ValueColumn(Column[Answer]):
     def _write(self, settled: Settled[Answer], task: TaskOutcome) -> bool:
         control, frame = self.control, self._frames.get(settled.question)
         region = frame.id if frame and control.per_region else None
-        if control.conditions and not is_asked(control, task.result, region):
+        if control.conditions and not self._is_asked(task, region):
             return False
         if (value := self.codec.encode(settled.answer, task.data)) is None:
             return True
