@@ -128,6 +128,35 @@ def test_a_missing_answer_is_nothing_here_for_regions_and_an_abstention_elsewher
     assert 'Control "unused" was left out' in done.summary
 
 
+LATE_ANSWERS = {
+    '<Labels name="late" toName="text"><Label value="Thing"/></Labels>': span(0, 4, "Thing", "late"),
+    '<Choices name="late" toName="text" choice="multiple"><Choice value="x"/></Choices>': choice(
+        "x", control="late"
+    ),
+    '<TextArea name="late" toName="text"/>': result("late", "textarea", {"text": ["a summary"]}),
+}
+
+
+@pytest.mark.parametrize("control", LATE_ANSWERS, ids=["spans", "multiple", "text"])
+def test_annotations_from_before_a_control_was_added_do_not_vote_on_it(aggregate, control):
+    def annotations():
+        before = [annotation(who, choice("good"), updated_at="2026-01-01T00:00:00Z") for who in (1, 2, 3)]
+        answers = choice("good"), LATE_ANSWERS[control]
+        return [*before, *(annotation(who, *answers, updated_at="2026-06-01T00:00:00Z") for who in (4, 5))]
+
+    config = SENTIMENT.replace("</View>", f"{control}</View>")
+    done = aggregate(config, [task(task_id, *annotations()) for task_id in range(1, 11)], "--reviewers", 1)
+    assert len(done.values(1, "late")) == 1
+    assert {row["annotator"] for row in done.annotators if row["control"] == "late"} == {"4", "5"}
+    assert '30 x a blank from before "late" came into use' in done.summary
+
+
+def test_a_few_blanks_before_the_first_region_still_say_nothing_here(aggregate):
+    blanks = [annotation(who, choice("good"), updated_at="2026-01-01T00:00:00Z") for who in range(1, 7)]
+    marker = annotation(7, choice("good"), span(0, 4, "Thing", "entity"), updated_at="2026-06-01T00:00:00Z")
+    assert aggregate(MIXED, [task(1, *blanks, marker)]).values(1, "entity") == []
+
+
 def test_a_text_area_that_is_mostly_empty_is_a_notes_field(aggregate):
     tasks = [voted(task_id, "good", "good") for task_id in range(1, 5)]
     tasks[0]["annotations"][0]["result"].append(result("notes", "textarea", {"text": ["hard to say"]}))

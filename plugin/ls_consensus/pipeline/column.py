@@ -23,6 +23,7 @@ from ls_consensus.pipeline.decisions import Decisions
 from ls_consensus.pipeline.features import find_features
 from ls_consensus.pipeline.left_out import LeftOut
 from ls_consensus.pipeline.outcome import ControlOutcome, Question, TaskOutcome, task_of
+from ls_consensus.pipeline.usage import Usage
 from ls_consensus.pipeline.votes import ANONYMOUS_PREFIX, TaskVotes, Vote
 
 BASELINE_METHODS = ("majority", "plain-medoid")
@@ -67,7 +68,9 @@ class Column(ABC, Generic[Answer]):
         self.gold: dict[Question, Answer] = {}
         self.outcome: ControlOutcome | None = None
         self._accepted_gold: set[Question] = set()
+        self._gold_authors: dict[Question, AnnotatorId] = {}
         self._unchanged_rows: list[int] = []
+        self._usage = Usage()
         position = [control.name for control in context.config.controls].index(self.control.name)
         self._id_prefix = f"{CONSENSUS_ID_PREFIX}{position}"
 
@@ -103,10 +106,24 @@ class Column(ABC, Generic[Answer]):
         self.annotator.append(vote.annotator)
         self.answers.append(answer)
 
-    def _add_gold(self, question: Question, answer: Answer, *, accepted: bool) -> None:
-        self.gold[question] = answer
+    def _add_gold(self, question: Question, vote: Vote, answer: Answer, *, accepted: bool) -> None:
+        self.gold[question], self._gold_authors[question] = answer, vote.annotator
         if accepted:
             self._accepted_gold.add(question)
+
+    def _drop_blanks_before_use(self) -> int:
+        """Returns how many there were."""
+        early = self._usage.blanks_before_use()
+        reason = f'a blank from before "{self.control.name}" came into use'
+        for blank in early:
+            self.context.left_out.add(reason, task_of(blank.question))
+        if unasked := {(blank.question, blank.annotator) for blank in early}:
+            rows = zip(self.questions, self.annotator, self.answers, strict=True)
+            self._keep_rows([bool(answer) or (each, who) not in unasked for each, who, answer in rows])
+            for question, _ in unasked.intersection(self._gold_authors.items()):
+                if not self.gold[question]:
+                    del self.gold[question]
+        return len(early)
 
     def _keep_rows(self, keep: Sequence[bool]) -> None:
         new_rows = {row: new_row for new_row, row in enumerate(compress(range(len(keep)), keep))}

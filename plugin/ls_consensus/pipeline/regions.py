@@ -1,6 +1,9 @@
 """The column of a control that draws regions."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
 from typing import Any, Generic, NamedTuple
 
 from msgspec import Struct, structs
@@ -67,16 +70,14 @@ class RegionColumn(Column[Regions[Geometry]]):
         ]
         self._sources: list[list[Source[Geometry]]] = []
         """Aligned with the rows, and with the regions of each."""
-        self._rows: dict[Question, range] = {}
         self._gold_sources: dict[Question, list[Source[Geometry]]] = {}
 
     def read(self, votes: TaskVotes) -> None:
-        task, first_row = votes.task, len(self.questions)
+        task = votes.task
         for vote in votes.latest:
             if (sources := self._decode(vote, task)) is not None:
                 self._sources.append(sources)
                 self._add(task.id, vote, _answer(sources), vote.results.get(self.control.name, ()))
-        self._rows[task.id] = range(first_row, len(self.questions))
         for vote in votes.earlier:
             if self.control.name in vote.results:
                 reason = f'an answer to "{self.control.name}" that its author later replaced'
@@ -85,14 +86,18 @@ class RegionColumn(Column[Regions[Geometry]]):
             for source in sources:
                 source.is_gold, source.is_accepted = True, votes.gold_is_accepted
             self._gold_sources[task.id] = sources
-            self._add_gold(task.id, _answer(sources), accepted=votes.gold_is_accepted)
+            self._add_gold(task.id, votes.gold, _answer(sources), accepted=votes.gold_is_accepted)
 
     def _decode(self, vote: Vote, task: Task) -> list[Source[Geometry]] | None:
         """The regions that this annotation drew, or None if it gives no answer."""
         drawn = [(tool, result) for tool in self.tools for result in vote.results.get(tool.control.name, ())]
         if not drawn:
             everything = (result for each in vote.results.values() for result in each)
-            return [] if not self.control.conditions or is_asked(self.control, everything) else None
+            if self.control.conditions and not is_asked(self.control, everything):
+                return None
+            self._usage.add_blank(vote, task.id)
+            return []
+        self._usage.add_answer(vote)
         attached: dict[str | int | None, dict[str, Result]] = {}
         for name in self._attached:
             for result in vote.results.get(name, ()):
@@ -118,7 +123,12 @@ class RegionColumn(Column[Regions[Geometry]]):
         return tuple(sorted(labels))
 
     def _prepare(self) -> str | None:
+        self._drop_blanks_before_use()
         return None if any(self.answers) or any(self.gold.values()) else "nobody has drawn with it"
+
+    def _keep_rows(self, keep: Sequence[bool]) -> None:
+        super()._keep_rows(keep)
+        self._sources = list(compress(self._sources, keep))
 
     def _write(self, settled: Settled[Regions[Geometry]], task: TaskOutcome) -> bool:
         if self.control.conditions and not is_asked(self.control, task.result):
@@ -143,11 +153,17 @@ class RegionColumn(Column[Regions[Geometry]]):
                 source.weight = float(self.outcome.consensus.weight[row])
         return sources
 
+    @cached_property
+    def _sources_by_task(self) -> dict[Question, list[Source[Geometry]]]:
+        by_task: dict[Question, list[Source[Geometry]]] = defaultdict(list)
+        for task, sources in zip(self.questions, self._sources, strict=True):
+            by_task[task] += sources
+        return by_task
+
     def _all_sources(self, task: TaskOutcome, region: Region[Geometry]) -> list[Source[Geometry]]:
         """Every region on this one's item, the most alike first."""
-        sources = [source for row in self._rows[task.id] for source in self._sources[row]]
         return sorted(
-            (source for source in sources if source.region.item == region.item),
+            (source for source in self._sources_by_task[task.id] if source.region.item == region.item),
             key=lambda source: (
                 source.region != region,
                 source.labels != region.labels,

@@ -72,7 +72,7 @@ class Summary(Struct):
     @classmethod
     def of(cls, outcome: Outcome) -> Self:
         statuses = Counter(task.status for task in outcome.tasks)
-        has_overlap = any(task.annotators > 1 for task in outcome.tasks)
+        lacks_overlap = outcome.controls and all(task.annotators < 2 for task in outcome.tasks)
         return cls(
             title=outcome.project.title,
             tasks=len(outcome.tasks),
@@ -80,7 +80,7 @@ class Summary(Struct):
             controls=[ControlSummary.of(control) for control in outcome.controls],
             flagged=_flag_lines(outcome),
             left_out=outcome.left_out.lines(),
-            notes=outcome.notes if has_overlap else [_NO_OVERLAP, *outcome.notes],
+            notes=[_NO_OVERLAP, *outcome.notes] if lacks_overlap else outcome.notes,
         )
 
     def text(self) -> str:

@@ -24,6 +24,7 @@ class ValueColumn(Column[Answer]):
     def __init__(self, codec: ValueCodec[Answer], context: Context) -> None:
         super().__init__(codec, context)
         self._blanks = 0
+        self._blanks_matter = codec.nothing is not None or codec.may_be_notes
         self._earlier: list[tuple[Question, Vote, Answer]] = []
         self._frames: dict[Question, Result] = {}
         """For an item or a region: the id, position and geometry that its result must repeat."""
@@ -52,7 +53,7 @@ class ValueColumn(Column[Answer]):
                 results = [result] if (result := source.results.get(self.control.name)) else []
                 answer = self._answer(results, source.vote, question, region.task.data, source.id)
                 if answer is not None and source.is_gold:
-                    self._add_gold(question, answer, accepted=source.is_accepted)
+                    self._add_gold(question, source.vote, answer, accepted=source.is_accepted)
                 elif answer is not None:
                     self._add(question, source.vote, answer, results)
 
@@ -68,7 +69,7 @@ class ValueColumn(Column[Answer]):
                 self._earlier.append((question, vote, answer))
         gold = votes.gold
         if gold and (answer := self._answer(_on_item(gold, name, item), gold, question, data)) is not None:
-            self._add_gold(question, answer, accepted=votes.gold_is_accepted)
+            self._add_gold(question, gold, answer, accepted=votes.gold_is_accepted)
 
     def _items(self, votes: TaskVotes) -> list[int]:
         listed = self.control.target.value_in(votes.task.data, "valuelist")
@@ -88,6 +89,8 @@ class ValueColumn(Column[Answer]):
     ) -> Answer | None:
         try:
             if results and (answer := self.codec.decode(results[-1], data)) is not None:
+                if self._blanks_matter:
+                    self._usage.add_answer(vote)
                 return answer
         except ValueError as error:
             self.context.left_out.add(f'an answer to "{self.control.name}": {error}', task_of(question))
@@ -95,6 +98,8 @@ class ValueColumn(Column[Answer]):
         if self.control.conditions and not self._is_asked(vote, region):
             return None
         self._blanks += 1
+        if self._blanks_matter:
+            self._usage.add_blank(vote, question)
         return self.codec.nothing
 
     def _is_asked(self, within: Vote | TaskOutcome, region: str | int | None) -> bool:
@@ -111,6 +116,7 @@ class ValueColumn(Column[Answer]):
             answer == nothing for answer in self.gold.values()
         ):
             return "nobody has answered it"
+        self._blanks -= self._drop_blanks_before_use()
         asked = self._blanks + len(self.answers) + len(self.gold)
         if self.codec.may_be_notes and self._blanks > _NOTES_WHEN_EMPTY_OVER * asked:
             return "it is mostly left empty, so it is taken for a notes field"

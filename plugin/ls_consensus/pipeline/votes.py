@@ -38,6 +38,14 @@ class Vote(Struct, omit_defaults=True, gc=False):
     lead_time: float | None = None
     annotation_id: int | str | None = None
 
+    def saved_at(self) -> datetime:
+        """The earliest possible moment, if it is not known."""
+        try:
+            moment = datetime.fromisoformat(self.updated_at or "0001-01-01T00:00Z")
+        except ValueError:
+            moment = datetime.min
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
 
 class TaskVotes(Struct, gc=False):
     task: Task
@@ -210,10 +218,6 @@ def _is_untouched_consensus(vote: Vote) -> bool:
 
 
 def _recency(vote: Vote) -> tuple[datetime, int, str]:
-    try:
-        moment = datetime.fromisoformat(vote.updated_at or "")
-    except ValueError:
-        moment = datetime.min
     # By length first, so that id 10 comes after id 9 whether ids are numbers or text.
     identifier = str(vote.annotation_id or "")
-    return moment.replace(tzinfo=moment.tzinfo or UTC), len(identifier), identifier
+    return vote.saved_at(), len(identifier), identifier
