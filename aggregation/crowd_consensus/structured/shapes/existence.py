@@ -12,9 +12,13 @@ from crowd_consensus.arrays import Floats, Mask
 from crowd_consensus.structured.groups import sum_by
 from crowd_consensus.structured.shapes.clusters import Clusters
 
-VISIBILITY = np.array([-1.8, 0.0, 1.8])
-"""Log-odds that are added for faint, ordinary and obvious regions, which are taken to be equally common."""
-ROUNDS = 8
+VISIBILITY = np.array([-1.0, 0.0, 1.0])
+"""Faint, ordinary and obvious regions, which are taken to be equally common."""
+MIN_SPREAD, MAX_SPREAD = 0.3, 1.8
+"""The log-odds between those levels. It starts wide, as real crowds need, and narrows if nothing is faint."""
+SPREAD_STEP = 6.0
+"""Times Newton's step, which falls far short because each region's level is unknown."""
+ROUNDS = 9
 """Few answers a task barely pin the rates down, and they drift if the fit runs on."""
 WARM_UP_ROUNDS = 2
 """Keenness settles for this long before any cluster is judged."""
@@ -46,8 +50,9 @@ def existence(clusters: Clusters) -> Floats:
     is_real: Floats = _first_guess(clusters)
     n_regions = sum_by(task, is_real, n_tasks)
     keenness = np.full(answers.n_annotators, np.log(USUAL_RECALL / (1 - USUAL_RECALL)))
+    spread = MAX_SPREAD
     for done in range(ROUNDS):
-        log_odds = keenness[answers.annotator, None] + VISIBILITY
+        log_odds = keenness[answers.annotator, None] + spread * VISIBILITY
         recall = _sigmoid(log_odds)
         log_unseen = sum_by(answers.task, evidence * np.log1p(-recall), n_tasks)
         log_if_real = log_unseen[task] + clusters.total((evidence * log_odds)[clusters.marks.answer])
@@ -60,8 +65,9 @@ def existence(clusters: Clusters) -> Floats:
         # Regions that nobody found count as misses too.
         unseen = np.exp(log_unseen) / len(VISIBILITY)
         n_regions = sum_by(task, is_real, n_tasks) / np.maximum(1 - unseen.sum(axis=1), 0.1)
-        by_level = sum_by(task, level * (is_real / level.sum(axis=1))[:, None], n_tasks)
-        chances = evidence * (by_level + n_regions[:, None] * unseen)[answers.task]
+        level *= (is_real / level.sum(axis=1))[:, None]
+        chances = evidence * (sum_by(task, level, n_tasks) + n_regions[:, None] * unseen)[answers.task]
+        spread = _updated_spread(spread, clusters.total(clusters.evidence) @ level, chances, recall)
         keenness = _updated_keenness(clusters, keenness, is_real, chances, recall)
     return np.where(_is_astray(clusters), ASTRAY * is_real, is_real)
 
@@ -117,6 +123,13 @@ def _updated_keenness(
     usual = np.average(observed, weights=trust)
     shrunk: Floats = usual + trust * (observed - usual)
     return shrunk
+
+
+def _updated_spread(spread: float, found: Floats, chances: Floats, recall: Floats) -> float:
+    """`found` is (n_levels,), the marks on regions of each level."""
+    slope = (found - (chances * recall).sum(axis=0)) @ VISIBILITY
+    information = (chances * recall * (1 - recall)).sum(axis=0) @ VISIBILITY**2 + PRIOR_MARKS
+    return float(np.clip(spread + SPREAD_STEP * slope / information, MIN_SPREAD, MAX_SPREAD))
 
 
 def _shrunk(count: Floats, out_of: Floats, usual: Floats | float) -> Floats:
