@@ -21,10 +21,10 @@ from ls_consensus.formats.project import Project
 from ls_consensus.formats.tasks import Annotation, Result, Task, User
 from ls_consensus.options import Options
 from ls_consensus.review.candidates import Candidate
-from ls_consensus.review.decisions import DecisionLog
 from ls_consensus.review.snapshot import FILE_NAME
 from ls_consensus.review.writing import write_snapshot
 from ls_consensus.service import projects
+from ls_consensus.service.decisions import DecisionLog
 from ls_consensus.service.secrets import Secrets
 from ls_consensus.service.store import Store
 from ls_consensus.settings import Settings

@@ -70,6 +70,7 @@ def _suggest(votes: Votes, annotators: Sequence[AnnotatorResult]) -> list[Hashab
 def _first_missing(votes: Votes, rank: Indices) -> Indices:
     """(n_tasks,): the lowest rank that none of the task's answers has."""
     width = rank.max() + 1
-    task, taken = np.divmod(np.unique(votes.task * width + rank), width)
+    pairs = np.sort(votes.task * width + rank)
+    task, taken = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], width)
     place = np.arange(len(task)) - np.searchsorted(task, task)
     return np.bincount(task[taken == place], minlength=votes.n_tasks)

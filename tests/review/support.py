@@ -12,9 +12,9 @@ from ls_consensus.formats.project import Project
 from ls_consensus.formats.tasks import Task, User
 from ls_consensus.options import Options
 from ls_consensus.pipeline.summary import Summary
-from ls_consensus.review.decisions import DecisionLog
 from ls_consensus.review.writing import write_snapshot
 from ls_consensus.service import projects, runs
+from ls_consensus.service.decisions import DecisionLog
 from ls_consensus.service.queue import Trigger
 from ls_consensus.service.secrets import Secrets
 from ls_consensus.service.store import Store

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from ls_consensus.review.decisions import DecisionLog
 from ls_consensus.service import queue
+from ls_consensus.service.decisions import DecisionLog
 from ls_consensus.service.secrets import Secrets
 from tests.review.support import PAGES, Page
 from tests.support.build import annotation, choice, result, span, task

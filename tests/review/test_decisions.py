@@ -1,7 +1,7 @@
 """Decisions, from the pages and from the command line."""
 
-from ls_consensus.review.decisions import DecisionLog
 from ls_consensus.service import queue
+from ls_consensus.service.decisions import DecisionLog
 from ls_consensus.settings import Settings
 from tests.review.support import Site
 from tests.support.build import SENTIMENT, crowd_with_a_novice, voted

@@ -11,8 +11,8 @@ from ls_consensus.errors import ConsensusError
 from ls_consensus.settings import Settings
 
 if TYPE_CHECKING:
-    from ls_consensus.review.decisions import DecisionLog
     from ls_consensus.review.snapshot import Snapshot
+    from ls_consensus.service.decisions import DecisionLog
 
 _RULINGS = {"confirm": "confirmed", "dismiss": "dismissed", "exclude": "excluded", "trust": "trusted"}
 _key = click.argument("key", metavar="PROJECT_ID")
@@ -52,8 +52,8 @@ def decisions(key: str) -> None:
     \b
     ls-consensus decisions 12
     """
-    from ls_consensus.review.decisions import Adjudicated, Ruled
     from ls_consensus.review.words import date
+    from ls_consensus.service.decisions import Adjudicated, Ruled
 
     log = _log(key)
     made = [(each, f"annotator {each.subject}", f"{each.ruling}: {each.name}") for each in log.newest(Ruled)]
@@ -85,7 +85,7 @@ def decide_annotator(key: str, annotator: str, action: str, note: str, sync: boo
     ls-consensus decide annotator 12 7 exclude --note "Clicks at random"
     """
     from ls_consensus.pipeline.decisions import Ruling
-    from ls_consensus.review.decisions import Ruled
+    from ls_consensus.service.decisions import Ruled
 
     log = _log(key)
     if action == "undo":
@@ -112,8 +112,8 @@ def decide_task(
     \b
     ls-consensus decide task 12 3051 --pick 7
     """
-    from ls_consensus.review.decisions import Adjudicated
     from ls_consensus.review.sections import answers_of, sections_of
+    from ls_consensus.service.decisions import Adjudicated
 
     if accept + (pick is not None) + undo != 1:
         raise click.UsageError("Give one of --accept, --pick and --undo.")
@@ -131,8 +131,8 @@ def decide_task(
 
 
 def _log(key: str) -> "DecisionLog":
-    from ls_consensus.review.decisions import DecisionLog
     from ls_consensus.service import projects
+    from ls_consensus.service.decisions import DecisionLog
     from ls_consensus.service.store import Store
 
     store = Store(Settings.load().home)

@@ -14,7 +14,7 @@ from ls_consensus.formats.tasks import Annotation, Json, Result, Task, TaskId
 
 CARE = (0.96, 0.93, 0.9, 0.88, 0.85, 0.3, 0.2, 0.1)
 """For each simulated annotator, how often they attend to what they label. The last three are novices."""
-OVERLAP = 4
+OVERLAP = 3
 
 
 class _Item(NamedTuple):
@@ -74,6 +74,8 @@ _COMPLAINTS = {
 }
 _VAGUE = ("Something is wrong with my order of the {}.", "The {} was not what I was promised.")
 _VAGUE_SHARE = 0.3
+_VAGUE_EASE = 0.7
+"""Even careful annotators must sometimes guess what a vague message is about."""
 _GOODS = ("kettle", "desk lamp", "backpack", "headset", "blender", "office chair", "printer", "tent")
 _OPENINGS = ("", "Hello. ", "Good morning. ", "This is my second message. ")
 _CLOSINGS = ("", " Please help.", " What can I do?", " I hope to hear from you soon.")
@@ -81,11 +83,13 @@ _CLOSINGS = ("", " Please help.", " What can I do?", " I hope to hear from you s
 
 def _message(random: Random) -> _Item:
     topic = random.choice(list(_COMPLAINTS))
-    complaint = random.choice(_VAGUE if random.random() < _VAGUE_SHARE else _COMPLAINTS[topic])
+    is_vague = random.random() < _VAGUE_SHARE
+    complaint = random.choice(_VAGUE if is_vague else _COMPLAINTS[topic])
     text = random.choice(_OPENINGS) + complaint.format(random.choice(_GOODS)) + random.choice(_CLOSINGS)
 
     def label(care: float) -> list[Result]:
-        answer = topic if random.random() < care else random.choice(list(_COMPLAINTS))
+        knows = care * _VAGUE_EASE if is_vague and care < 1 else care
+        answer = topic if random.random() < knows else random.choice(list(_COMPLAINTS))
         return [
             Result(id="r0", from_name="topic", to_name="text", type="choices", value={"choices": [answer]})
         ]

@@ -14,9 +14,9 @@ from ls_consensus.merging import Merged, merge
 from ls_consensus.options import Options
 from ls_consensus.pipeline import Outcome
 from ls_consensus.progress import Progress
-from ls_consensus.review.decisions import DecisionLog
 from ls_consensus.review.writing import write_snapshot
 from ls_consensus.service import live, local_copy
+from ls_consensus.service.decisions import DecisionLog
 from ls_consensus.service.local_copy import LocalCopy
 from ls_consensus.service.projects import StoredProject
 from ls_consensus.service.store import Store

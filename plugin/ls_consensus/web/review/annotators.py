@@ -6,8 +6,8 @@ from werkzeug.exceptions import BadRequest, NotFound
 
 from crowd_consensus import AnnotatorStatus
 from ls_consensus.pipeline.decisions import Ruling
-from ls_consensus.review.decisions import Ruled
 from ls_consensus.review.records import Listing
+from ls_consensus.service.decisions import Ruled
 from ls_consensus.web.review.blueprint import ProjectView, paging, project_route
 
 

@@ -12,10 +12,10 @@ from flask_wtf.csrf import generate_csrf
 from werkzeug.exceptions import NotFound
 
 from ls_consensus.options import Options
-from ls_consensus.review.decisions import DecisionLog
 from ls_consensus.review.records import TaskRecord
 from ls_consensus.review.snapshot import Snapshot
 from ls_consensus.service import projects, queue, runs
+from ls_consensus.service.decisions import DecisionLog
 from ls_consensus.service.projects import StoredProject
 from ls_consensus.service.store import Store
 from ls_consensus.settings import Settings

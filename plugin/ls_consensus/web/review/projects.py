@@ -9,8 +9,8 @@ from msgspec import structs
 
 from ls_consensus.errors import SettingError
 from ls_consensus.options import Options, describe, is_operator_only
-from ls_consensus.review.decisions import Adjudicated, Ruled
 from ls_consensus.service import projects, queue, runs
+from ls_consensus.service.decisions import Adjudicated, Ruled
 from ls_consensus.web.review.blueprint import ProjectView, Site, pages, paging, project_route, render
 
 _RUNS_SHOWN = 50

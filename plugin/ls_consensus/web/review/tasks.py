@@ -8,10 +8,10 @@ from flask import redirect, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import Conflict
 
-from ls_consensus.review.decisions import Adjudicated
 from ls_consensus.review.records import Listing
 from ls_consensus.review.sections import sections_of
 from ls_consensus.review.snapshot import Snapshot
+from ls_consensus.service.decisions import Adjudicated
 from ls_consensus.web.review.blueprint import ProjectView, paging, project_route
 from ls_consensus.web.review.media import browser_address
 from ls_consensus.web.review.views import view_of
