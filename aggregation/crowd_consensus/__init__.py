@@ -1,10 +1,10 @@
 """Turn several annotators' answers into one consensus, and learn whom to trust."""
 
 from crowd_consensus.classification import AEFN, DawidSkene, MajorityVote
-from crowd_consensus.classification.hierarchy import Hierarchy
-from crowd_consensus.classification.multiple import MultipleChoice
-from crowd_consensus.classification.numeric import Numeric
-from crowd_consensus.classification.ordinal import Ordinal
+from crowd_consensus.classification.numbers.numeric import Numeric
+from crowd_consensus.classification.numbers.ordinal import Ordinal
+from crowd_consensus.classification.sets.hierarchy import Hierarchy
+from crowd_consensus.classification.sets.multiple import MultipleChoice
 from crowd_consensus.result import AnnotatorResult, AnnotatorStatus, Consensus, TaskStatus
 
 __all__ = [

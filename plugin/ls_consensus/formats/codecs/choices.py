@@ -8,8 +8,8 @@ import msgspec
 
 from crowd_consensus import Hierarchy, MultipleChoice
 from crowd_consensus.aggregator import Aggregator
-from crowd_consensus.classification.hierarchy import Path
-from crowd_consensus.classification.multiple import Labels
+from crowd_consensus.classification.sets.hierarchy import Path
+from crowd_consensus.classification.sets.multiple import Labels
 from ls_consensus.formats.codecs.base import ValueCodec, classifier
 from ls_consensus.formats.codecs.derived import derived
 from ls_consensus.formats.config import Control

@@ -5,7 +5,7 @@ from typing import Any
 
 from crowd_consensus import Numeric, Ordinal
 from crowd_consensus.aggregator import Aggregator
-from crowd_consensus.classification.numeric import LARGEST_NUMBER
+from crowd_consensus.classification.numbers.numeric import LARGEST_NUMBER
 from ls_consensus.formats.codecs.base import ValueCodec
 from ls_consensus.formats.codecs.derived import derived
 from ls_consensus.formats.config import Control

@@ -10,10 +10,10 @@ from crowd_consensus.aggregator import Features
 from crowd_consensus.agreement import ordinal_alpha
 from crowd_consensus.arrays import Column, Floats
 from crowd_consensus.classification.answers import ClassAnswers
-from crowd_consensus.classification.bias_noise import Estimate, estimate_values
-from crowd_consensus.classification.concordance import ordered_errors
 from crowd_consensus.classification.derived import TIE, Derived, Outcome, fit_part
-from crowd_consensus.classification.numeric import MIN_SHARED_TASKS, index_numbers
+from crowd_consensus.classification.numbers.bias_noise import Estimate, estimate_values
+from crowd_consensus.classification.numbers.concordance import ordered_errors
+from crowd_consensus.classification.numbers.numeric import MIN_SHARED_TASKS, index_numbers
 from crowd_consensus.result import Consensus
 
 # The model of numbers starts with half the say, and has a quarter at this many shared tasks: the classifier

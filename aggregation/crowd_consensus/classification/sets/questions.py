@@ -13,7 +13,7 @@ from crowd_consensus.aggregator import Features
 from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.classification.derived import fit_part
 from crowd_consensus.classification.estimators import Classifier, MajorityVote
-from crowd_consensus.classification.ticks import Ticks
+from crowd_consensus.classification.sets.ticks import Ticks
 
 _MAX_OWN_FITS = 16
 _MIN_TASKS_FOR_OWN_FIT = 50

@@ -14,8 +14,8 @@ from crowd_consensus.arrays import Column, Mask
 from crowd_consensus.classification.answers import ClassAnswers
 from crowd_consensus.classification.derived import TIE, Derived, Outcome
 from crowd_consensus.classification.features import ReusableFeatures
-from crowd_consensus.classification.tick_questions import Beliefs, weigh_ticks
-from crowd_consensus.classification.ticks import Findings, Ticks
+from crowd_consensus.classification.sets.questions import Beliefs, weigh_ticks
+from crowd_consensus.classification.sets.ticks import Findings, Ticks
 from crowd_consensus.result import Consensus
 
 Labels: TypeAlias = tuple[Any, ...]

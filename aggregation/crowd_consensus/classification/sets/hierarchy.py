@@ -14,9 +14,9 @@ from crowd_consensus.classification.answers import ClassAnswers
 from crowd_consensus.classification.candidates import weigh_candidates
 from crowd_consensus.classification.derived import TIE, Outcome
 from crowd_consensus.classification.estimators import Classifier
-from crowd_consensus.classification.multiple import Labels, MultipleChoice
-from crowd_consensus.classification.tick_questions import Beliefs
-from crowd_consensus.classification.ticks import Findings, Ticks
+from crowd_consensus.classification.sets.multiple import Labels, MultipleChoice
+from crowd_consensus.classification.sets.questions import Beliefs
+from crowd_consensus.classification.sets.ticks import Findings, Ticks
 
 Path: TypeAlias = tuple[Any, ...]
 """Labels from the top of the tree down to a node, which need not be a leaf."""

@@ -1,0 +1,1 @@
+"""Answers that are several labels, or paths in a tree of labels."""
