@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
 from benchmarks.speed.measure import COMMAND, process_cost
-from ls_consensus.files.outputs import write_whole
-from ls_consensus.files.sheets import sheet
+from ls_consensus.files.writing.outputs import write_whole
+from ls_consensus.files.writing.sheets import sheet
 
 Crowd: TypeAlias = list[list[str]]
 """By task and annotator."""

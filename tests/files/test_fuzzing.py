@@ -16,9 +16,9 @@ from ls_consensus import pipeline
 from ls_consensus.cli import main
 from ls_consensus.errors import ConsensusError
 from ls_consensus.files.inference import infer_config
-from ls_consensus.files.rows import rows_of
 from ls_consensus.files.survey import Survey
-from ls_consensus.files.writing import FORMATS
+from ls_consensus.files.writing.formats import FORMATS
+from ls_consensus.files.writing.rows import rows_of
 from ls_consensus.formats.config import parse_config
 from ls_consensus.formats.project import Project
 from ls_consensus.formats.tasks import decode_task

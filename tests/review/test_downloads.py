@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from ls_consensus.files.writing import FORMATS
+from ls_consensus.files.writing.formats import FORMATS
 from tests.review.support import STUDIO_URL
 from tests.support.build import voted
 

@@ -43,9 +43,9 @@ def aggregate(inputs: tuple[Path, ...], config: Path | None, items: Path | None,
     ls-consensus aggregate export.json --config config.xml --out consensus.json
     """
     from ls_consensus import pipeline
-    from ls_consensus.files.layout import Columns
-    from ls_consensus.files.outputs import write_whole
     from ls_consensus.files.reading import find_files, read_project
+    from ls_consensus.files.tables.layout import Columns
+    from ls_consensus.files.writing.outputs import write_whole
     from ls_consensus.pipeline.summary import Summary
 
     outputs = take_outputs(flags)

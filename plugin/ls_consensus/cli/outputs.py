@@ -8,7 +8,7 @@ import click
 from ls_consensus.cli.shared import Command
 
 if TYPE_CHECKING:
-    from ls_consensus.files.outputs import Outputs
+    from ls_consensus.files.writing.outputs import Outputs
 
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 # Spelled out, since importing them would make `--help` wait for NumPy.
@@ -48,8 +48,8 @@ def output_flags(command: Command) -> Command:
 
 def take_outputs(flags: dict[str, Any]) -> "Outputs":
     """Removes the output flags from `flags`."""
-    from ls_consensus.files.outputs import Outputs
-    from ls_consensus.files.rows import Selection
+    from ls_consensus.files.writing.outputs import Outputs
+    from ls_consensus.files.writing.rows import Selection
 
     return Outputs(
         consensus=flags.pop("out"),

@@ -13,9 +13,9 @@ from msgspec import structs
 
 from ls_consensus.errors import ConsensusError
 from ls_consensus.files import names, values
-from ls_consensus.files.grids import Grid
-from ls_consensus.files.layout import listed
 from ls_consensus.files.source import Source
+from ls_consensus.files.tables.grids import Grid
+from ls_consensus.files.tables.layout import listed
 from ls_consensus.formats.config import Control, LabelingConfig
 from ls_consensus.formats.tasks import Annotation, Json, Result, Task, TaskId
 from ls_consensus.merging.key import ROW_NUMBER

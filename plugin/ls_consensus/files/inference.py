@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ls_consensus.files import names, values
-from ls_consensus.files.layout import listed
 from ls_consensus.files.survey import Survey, Usage
+from ls_consensus.files.tables.layout import listed
 from ls_consensus.formats.config import Control, LabelingConfig, Tag
 from ls_consensus.formats.tasks import Json, Result
 

@@ -11,13 +11,13 @@ from msgspec import structs
 from ls_consensus.errors import ConsensusError
 from ls_consensus.files import exports, flat
 from ls_consensus.files.content import read_content
-from ls_consensus.files.grids import Grid, grid_of_records, read_grids
 from ls_consensus.files.inference import describe_inferred, infer_config
-from ls_consensus.files.items import Items
-from ls_consensus.files.layout import Columns, LayoutError, find_layout
 from ls_consensus.files.source import Source
 from ls_consensus.files.survey import Survey, compare_sources
-from ls_consensus.files.tables import Table, table_sources
+from ls_consensus.files.tables.answers import Table, table_sources
+from ls_consensus.files.tables.grids import Grid, grid_of_records, read_grids
+from ls_consensus.files.tables.items import Items
+from ls_consensus.files.tables.layout import Columns, LayoutError, find_layout
 from ls_consensus.formats.config import LabelingConfig, parse_config
 from ls_consensus.formats.project import Project
 from ls_consensus.formats.tasks import Task

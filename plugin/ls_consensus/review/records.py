@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from crowd_consensus import AnnotatorStatus, TaskStatus
-from ls_consensus.files.rows import Row
+from ls_consensus.files.writing.rows import Row
 from ls_consensus.formats.tasks import CONSENSUS_ID_PREFIX, AnnotatorId
 from ls_consensus.merging import Place
 from ls_consensus.pipeline.summary import ControlSummary

@@ -13,7 +13,7 @@ from typing import Self, TypeVar
 from msgspec import json
 
 from ls_consensus.errors import ConsensusError
-from ls_consensus.files.rows import AnnotatorRow, Row
+from ls_consensus.files.writing.rows import AnnotatorRow, Row
 from ls_consensus.formats.config import LabelingConfig, Tag
 from ls_consensus.pipeline.votes import KeptVotes
 from ls_consensus.review.records import AnnotatorRecord, Overview, Pairs, TaskRecord

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import json
 
 from ls_consensus.errors import ConsensusError
-from ls_consensus.files.rows import annotator_rows, rows_of
+from ls_consensus.files.writing.rows import annotator_rows, rows_of
 from ls_consensus.formats.tasks import TaskId
 from ls_consensus.merging import Place
 from ls_consensus.options import Options

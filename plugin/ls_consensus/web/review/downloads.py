@@ -10,9 +10,9 @@ from werkzeug.exceptions import BadRequest
 from werkzeug.utils import secure_filename
 
 from crowd_consensus import TaskStatus
-from ls_consensus.files.rows import DIGITS, Selection
-from ls_consensus.files.sheets import Lines, sheet
-from ls_consensus.files.writing import FORMATS, annotator_table
+from ls_consensus.files.writing.formats import FORMATS, annotator_table
+from ls_consensus.files.writing.rows import DIGITS, Selection
+from ls_consensus.files.writing.sheets import Lines, sheet
 from ls_consensus.review.records import Listing
 from ls_consensus.web.review.blueprint import ProjectView, project_route
 

@@ -8,9 +8,9 @@ from statistics import fmean
 from ls_consensus.errors import ConsensusError
 from ls_consensus.files import names, values
 from ls_consensus.files.content import read_content
-from ls_consensus.files.grids import Grid, read_grids
-from ls_consensus.files.layout import listed
 from ls_consensus.files.source import Source
+from ls_consensus.files.tables.grids import Grid, read_grids
+from ls_consensus.files.tables.layout import listed
 from ls_consensus.formats.tasks import Json, Task
 from ls_consensus.merging.key import ROW_NUMBER
 

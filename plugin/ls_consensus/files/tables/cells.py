@@ -10,8 +10,8 @@ from unicodedata import normalize
 
 from ls_consensus.errors import ConsensusError
 from ls_consensus.files import values
-from ls_consensus.files.numbers import read_numbers
-from ls_consensus.files.rows import LABEL_SEPARATOR
+from ls_consensus.files.tables.numbers import read_numbers
+from ls_consensus.files.writing.rows import LABEL_SEPARATOR
 from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
 

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import msgspec
 from msgspec import Struct, structs
 
-from ls_consensus.files.rows import AnnotatorRow, Row
-from ls_consensus.files.sheets import Lines, batches, sheet
+from ls_consensus.files.writing.rows import AnnotatorRow, Row
+from ls_consensus.files.writing.sheets import Lines, batches, sheet
 from ls_consensus.formats.tasks import CONSENSUS_VERSION, Json, Prediction, TaskId
 
 Rows: TypeAlias = Callable[[], Iterable[Row]]

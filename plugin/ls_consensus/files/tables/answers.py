@@ -7,10 +7,10 @@ from typing import Self
 
 from ls_consensus.errors import ConsensusError
 from ls_consensus.files import names, values
-from ls_consensus.files.cells import CellReader
-from ls_consensus.files.grids import Grid
-from ls_consensus.files.layout import Layout, listed
 from ls_consensus.files.source import Source
+from ls_consensus.files.tables.cells import CellReader
+from ls_consensus.files.tables.grids import Grid
+from ls_consensus.files.tables.layout import Layout, listed
 from ls_consensus.formats.config import Control, LabelingConfig
 from ls_consensus.formats.tasks import Annotation, Task
 from ls_consensus.merging.key import ROW_NUMBER

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ls_consensus.errors import SettingError
-from ls_consensus.files.rows import Row, Selection, annotator_rows, rows_of
-from ls_consensus.files.writing import FORMATS, annotator_table
+from ls_consensus.files.writing.formats import FORMATS, annotator_table
+from ls_consensus.files.writing.rows import Row, Selection, annotator_rows, rows_of
 from ls_consensus.pipeline import Outcome
 
 

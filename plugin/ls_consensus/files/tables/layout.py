@@ -8,7 +8,7 @@ from itertools import islice
 
 from ls_consensus.errors import ConsensusError, SettingError
 from ls_consensus.files import names, values
-from ls_consensus.files.grids import Grid
+from ls_consensus.files.tables.grids import Grid
 from ls_consensus.merging.key import ROW_NUMBER
 
 _ROWS_SAMPLED = 5000

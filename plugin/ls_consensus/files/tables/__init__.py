@@ -1,0 +1,1 @@
+"""Reads plain tables: CSV, TSV and workbooks."""

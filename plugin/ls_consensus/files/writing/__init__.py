@@ -1,0 +1,1 @@
+"""Writes an outcome as files or downloads."""
