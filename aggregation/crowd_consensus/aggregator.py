@@ -15,6 +15,18 @@ FeatureSet: TypeAlias = Mapping[Any, str] | Mapping[Any, Sequence[float]]
 Features: TypeAlias = FeatureSet | Sequence[FeatureSet] | Column
 
 
+@dataclass(frozen=True)
+class Inputs(Generic[Answer]):
+    """The arguments of `Aggregator.fit`."""
+
+    task: Column
+    annotator: Column
+    label: Column
+    features: Features | None
+    gold: Mapping[Hashable, Answer]
+    sample_weight: Column | None
+
+
 @dataclass(kw_only=True)
 class Aggregator(ABC, Generic[Answer]):
     """A method of aggregation. As in scikit-learn, fitted attributes end in an underscore.
@@ -44,19 +56,11 @@ class Aggregator(ABC, Generic[Answer]):
         that nobody answered are ignored. `sample_weight` (0..1) says how much independent evidence each
         answer is: give 1/n to each of n answers that merely accepted the same suggestion.
         """
-        self.result_ = self._aggregate(task, annotator, label, features, gold or {}, sample_weight)
+        self.result_ = self._aggregate(Inputs(task, annotator, label, features, gold or {}, sample_weight))
         return self
 
     @abstractmethod
-    def _aggregate(
-        self,
-        task: Column,
-        annotator: Column,
-        label: Column,
-        features: Features | None,
-        gold: Mapping[Hashable, Answer],
-        sample_weight: Column | None,
-    ) -> Consensus[Answer]: ...
+    def _aggregate(self, inputs: Inputs[Answer]) -> Consensus[Answer]: ...
 
     @property
     def tasks_(self) -> NDArray[Any]:

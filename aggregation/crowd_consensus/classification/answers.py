@@ -1,6 +1,5 @@
 """Answers that are classes, as arrays."""
 
-from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -8,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from crowd_consensus.arrays import Column, Floats, Indices, Mask
+from crowd_consensus.aggregator import Inputs
+from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.votes import Votes, factorize
 
 NO_GOLD = -1
@@ -30,16 +30,9 @@ class ClassAnswers:
     """(n_tasks,) positions in `classes`, or `NO_GOLD`."""
 
     @classmethod
-    def index(
-        cls,
-        task: Column,
-        annotator: Column,
-        label: Column,
-        gold: Mapping[Hashable, Hashable],
-        sample_weight: Column | None,
-    ) -> Self:
-        votes = Votes.index(task, annotator, label)
-        classes, given = factorize(label, "label")
+    def index(cls, inputs: Inputs[Any]) -> Self:
+        votes, gold = Votes.index(inputs.task, inputs.annotator, inputs.label), inputs.gold
+        classes, given = factorize(inputs.label, "label")
         gold_class = np.full(votes.n_tasks, NO_GOLD)
         if gold:
             known = {index: gold[task] for index, task in enumerate(votes.tasks.tolist()) if task in gold}
@@ -47,7 +40,7 @@ class ClassAnswers:
             classes, codes = factorize([*classes.tolist(), *known.values()], "gold")
             given = codes[given]
             gold_class[list(known)] = codes[n_given:]
-        return cls(votes, classes, given[votes.row], votes.weights(sample_weight), gold_class)
+        return cls(votes, classes, given[votes.row], votes.weights(inputs.sample_weight), gold_class)
 
     @property
     def n_classes(self) -> int:

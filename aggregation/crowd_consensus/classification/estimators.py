@@ -1,15 +1,15 @@
 """The methods for answers that are one class out of several."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crowd_consensus.aggregator import Aggregator, Features
-from crowd_consensus.arrays import Column, Floats
+from crowd_consensus.aggregator import Aggregator, Inputs
+from crowd_consensus.arrays import Floats
 from crowd_consensus.classification.answers import ClassAnswers
 from crowd_consensus.classification.cells import Cells, index_cells
 from crowd_consensus.classification.em import Fit, vote_shares
@@ -45,19 +45,11 @@ class Classifier(Aggregator[Any]):
     @abstractmethod
     def _fit(self, cells: Cells, features: TaskFeatures | None) -> Fit: ...
 
-    def _aggregate(
-        self,
-        task: Column,
-        annotator: Column,
-        label: Column,
-        features: Features | None,
-        gold: Mapping[Hashable, Any],
-        sample_weight: Column | None,
-    ) -> Consensus[Any]:
-        answers = ClassAnswers.index(task, annotator, label, gold, sample_weight)
+    def _aggregate(self, inputs: Inputs[Any]) -> Consensus[Any]:
+        answers = ClassAnswers.index(inputs)
         _check_size(answers)
         cells = index_cells(answers)
-        task_features = read_features(features if self.uses_features else None, answers.votes.tasks)
+        task_features = read_features(inputs.features if self.uses_features else None, answers.votes.tasks)
         fit = self._fit(cells, task_features)
         self._classes = answers.classes
         return report(
@@ -148,8 +140,8 @@ METHODS: dict[str, Callable[..., Classifier]] = {
 def _fit_by_component(cells: Cells, features: TaskFeatures | None, filter_below: float) -> Fit:
     if features is None:
         return fit_published(cells, filter_below=filter_below)
-    inputs = features.as_matrix()
-    return fit_published(cells, inputs=inputs, responsibility=fit_mixture(inputs), filter_below=filter_below)
+    matrix = features.as_matrix()
+    return fit_published(cells, inputs=matrix, responsibility=fit_mixture(matrix), filter_below=filter_below)
 
 
 def _check_size(answers: ClassAnswers) -> None:

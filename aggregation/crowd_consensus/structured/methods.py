@@ -1,15 +1,15 @@
 """The aggregators for structured answers."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
-from crowd_consensus.aggregator import Aggregator, Features
-from crowd_consensus.arrays import Column, Floats
+from crowd_consensus.aggregator import Aggregator, Features, Inputs
+from crowd_consensus.arrays import Floats
 from crowd_consensus.result import Answer, Consensus
 from crowd_consensus.structured.crowd import Crowd
 from crowd_consensus.structured.exemplar import fit_exemplars
@@ -34,24 +34,16 @@ class StructuredAggregator(Aggregator[Answer]):
     memory: str | Path | None = None
     """A folder of your own in which a costly kind's similarities are kept between runs, up to 256 MB."""
 
-    def _aggregate(
-        self,
-        task: Column,
-        annotator: Column,
-        label: Column,
-        features: Features | None,
-        gold: Mapping[Hashable, Answer],
-        sample_weight: Column | None,
-    ) -> Consensus[Answer]:
+    def _aggregate(self, inputs: Inputs[Answer]) -> Consensus[Answer]:
         kind = self.kind if isinstance(self.kind, Kind) else Pairwise(self.kind)
         crowd = Crowd.compare(
             kind,
-            task,
-            annotator,
-            label,
-            _texts(features),
-            gold=gold,
-            sample_weight=sample_weight,
+            inputs.task,
+            inputs.annotator,
+            inputs.label,
+            _texts(inputs.features),
+            gold=inputs.gold,
+            sample_weight=inputs.sample_weight,
             memory=self.memory,
         )
         weight = self._weigh(crowd)

@@ -1,14 +1,14 @@
 """Answers that are numbers."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from crowd_consensus.aggregator import Features
+from crowd_consensus.aggregator import Inputs
 from crowd_consensus.agreement import interval_alpha, pair_agreement
-from crowd_consensus.arrays import Column, Floats
+from crowd_consensus.arrays import Floats
 from crowd_consensus.classification.answers import ClassAnswers
 from crowd_consensus.classification.candidates import weigh_candidates
 from crowd_consensus.classification.derived import TIE, Derived, Outcome, checked_weight
@@ -71,20 +71,14 @@ class Numeric(Derived[Any]):
     unit: str = ""
     """For the reasons given to annotators, as in "is typically too high by 3 days"."""
 
-    def _aggregate(
-        self,
-        task: Column,
-        annotator: Column,
-        label: Column,
-        features: Features | None,
-        gold: Mapping[Hashable, Any],
-        sample_weight: Column | None,
-    ) -> Consensus[Any]:
+    def _aggregate(self, inputs: Inputs[Any]) -> Consensus[Any]:
         if self.key is None:
-            return self._aggregate_numbers(index_numbers(task, annotator, label, gold, sample_weight))
-        number = {answer: self.key(answer) for answer in sorted({*label, *gold.values()})}
-        known = {task_id: number[answer] for task_id, answer in gold.items()}
-        answers = index_numbers(task, annotator, [number[answer] for answer in label], known, sample_weight)
+            return self._aggregate_numbers(index_numbers(inputs))
+        number = {answer: self.key(answer) for answer in sorted({*inputs.label, *inputs.gold.values()})}
+        known = {task_id: number[answer] for task_id, answer in inputs.gold.items()}
+        answers = index_numbers(
+            replace(inputs, label=[number[answer] for answer in inputs.label], gold=known)
+        )
         consensus, spelling = self._aggregate_numbers(answers), {value: key for key, value in number.items()}
         return replace(consensus, answers=[spelling[value] for value in consensus.answers])
 
@@ -181,23 +175,18 @@ class Numeric(Derived[Any]):
         return np.clip(estimate, low, high)
 
 
-def index_numbers(
-    task: Column,
-    annotator: Column,
-    label: Column,
-    gold: Mapping[Hashable, float],
-    sample_weight: Column | None,
-) -> ClassAnswers:
+def index_numbers(inputs: Inputs[Any]) -> ClassAnswers:
     """The answers with each distinct number as a class, in rising order."""
     try:
-        value, known = np.asarray(label, float), {key: float(number) for key, number in gold.items()}
+        value = np.asarray(inputs.label, float)
+        known = {key: float(number) for key, number in inputs.gold.items()}
     except (TypeError, ValueError) as error:
         raise ValueError(f"Every answer must be a number: {error}.") from error
     if not (np.abs(np.append(value, list(known.values()))) <= LARGEST_NUMBER).all():
         raise ValueError(
             f"Some answers are missing or beyond ±{LARGEST_NUMBER}. Drop those rows before fitting."
         )
-    return ClassAnswers.index(task, annotator, value, known, sample_weight)
+    return ClassAnswers.index(replace(inputs, label=value, gold=known))
 
 
 def _is_exact(answers: ClassAnswers) -> bool:

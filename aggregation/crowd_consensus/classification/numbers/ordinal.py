@@ -1,14 +1,13 @@
 """Answers that are levels on a scale."""
 
-from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from crowd_consensus.aggregator import Features
+from crowd_consensus.aggregator import Inputs
 from crowd_consensus.agreement import ordinal_alpha
-from crowd_consensus.arrays import Column, Floats
+from crowd_consensus.arrays import Floats
 from crowd_consensus.classification.answers import ClassAnswers
 from crowd_consensus.classification.derived import TIE, Derived, Outcome, fit_part
 from crowd_consensus.classification.numbers.bias_noise import Estimate, estimate_values
@@ -34,22 +33,14 @@ class Ordinal(Derived[Any]):
 
     default_disputed_below: ClassVar[float] = 0.5
 
-    def _aggregate(
-        self,
-        task: Column,
-        annotator: Column,
-        label: Column,
-        features: Features | None,
-        gold: Mapping[Hashable, Any],
-        sample_weight: Column | None,
-    ) -> Consensus[Any]:
-        answers = index_numbers(task, annotator, label, gold, sample_weight)
+    def _aggregate(self, inputs: Inputs[Any]) -> Consensus[Any]:
+        answers = index_numbers(inputs)
         votes, given = answers.votes, answers.given
         levels = answers.classes
         if ((levels % 1 == 0) & (np.abs(levels) < np.iinfo(np.int32).max)).all():
             levels = levels.astype(int)
         classifier, everyone = self._new_classifier(), np.ones(len(given), bool)
-        fit_part(classifier, answers, everyone, levels[given], levels[answers.gold], features)
+        fit_part(classifier, answers, everyone, levels[given], levels[answers.gold], inputs.features)
         nominal = classifier.result_
         probabilities, precision = classifier.probabilities_, None
         if not self._counts_heads and (votes.overlap > 1).sum() >= MIN_SHARED_TASKS:

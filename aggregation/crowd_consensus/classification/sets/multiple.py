@@ -1,7 +1,7 @@
 """Answers that are any number of labels."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from crowd_consensus.aggregator import Features
-from crowd_consensus.arrays import Column, Mask
+from crowd_consensus.aggregator import Features, Inputs
+from crowd_consensus.arrays import Mask
 from crowd_consensus.classification.answers import ClassAnswers
 from crowd_consensus.classification.derived import TIE, Derived, Outcome
 from crowd_consensus.classification.features import ReusableFeatures
@@ -38,23 +38,16 @@ class MultipleChoice(Derived[Labels]):
         one, other = set(self._expand(first)), set(self._expand(second))
         return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1.0
 
-    def _aggregate(
-        self,
-        task: Column,
-        annotator: Column,
-        label: Column,
-        features: Features | None,
-        gold: Mapping[Hashable, Labels],
-        sample_weight: Column | None,
-    ) -> Consensus[Labels]:
-        known = {key: self._normalise(answer) for key, answer in gold.items()}
-        answers = ClassAnswers.index(task, annotator, [*map(self._normalise, label)], known, sample_weight)
+    def _aggregate(self, inputs: Inputs[Labels]) -> Consensus[Labels]:
+        known = {key: self._normalise(answer) for key, answer in inputs.gold.items()}
+        answers = ClassAnswers.index(replace(inputs, label=[*map(self._normalise, inputs.label)], gold=known))
         options = None
         if self.options is not None:
             offers = map(self.options.get, answers.votes.tasks.tolist())
             options = [None if labels is None else self._expand(tuple(labels)) for labels in offers]
         ticks = Ticks(answers, self._expand, options)
-        return self._conclude(answers, self._decide(ticks, _key_by_task(features, answers.votes.tasks)))
+        features = _key_by_task(inputs.features, answers.votes.tasks)
+        return self._conclude(answers, self._decide(ticks, features))
 
     def _decide(self, ticks: Ticks[Labels], features: Features | None) -> Outcome[Labels]:
         answers, n_tasks = ticks.answers, ticks.answers.votes.n_tasks
