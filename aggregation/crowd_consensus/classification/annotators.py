@@ -41,18 +41,12 @@ def report_annotators(
         _component_skills(cells, fit),
         strict=True,
     )
-    results = [
-        AnnotatorResult(
-            name,
-            n_answers,
-            mean,
-            interval,
-            status,
-            fault if status is AnnotatorStatus.NOVICE else reason,
-            *tables,
+    results = []
+    for name, n_answers, mean, (status, interval, doubt), fault, confusion, by_component in columns:
+        reason = fault if status is AnnotatorStatus.NOVICE else doubt
+        results.append(
+            AnnotatorResult(name, n_answers, mean, interval, status, reason, confusion, by_component)
         )
-        for name, n_answers, mean, (status, interval, reason), fault, *tables in columns
-    ]
     return results, warnings
 
 
@@ -64,9 +58,8 @@ def _confusions(cells: Cells, counts: Floats) -> Iterator[dict[tuple[Any, Any], 
     true, given = (classes[codes].tolist() for codes in np.divmod(pairs, len(classes)))
     keys = np.fromiter(zip(true, given, strict=True), object, len(pairs))[pair].tolist()
     values = counts[shown].tolist()
-    for start, end in pairwise(
-        np.searchsorted(cells.matrix[shown], np.arange(cells.n_matrices + 1)).tolist()
-    ):
+    bounds = np.searchsorted(cells.matrix[shown], np.arange(cells.n_matrices + 1)).tolist()
+    for start, end in pairwise(bounds):
         yield dict(zip(keys[start:end], values[start:end], strict=True))
 
 

@@ -59,3 +59,9 @@ class ClassAnswers:
     def is_checked(self) -> Mask:
         """(n_tasks,): whether gold or a second independent answer lets the task say anything about skill."""
         return self.has_gold | (self.task_weight > 1 + _ROUNDING)
+
+    @cached_property
+    def is_unanimous(self) -> Mask:
+        """(n_tasks,): whether all answers to the task are the same."""
+        starts = self.votes.bounds[:-1]
+        return np.logical_and.reduceat(self.given == self.given[starts][self.votes.task], starts)

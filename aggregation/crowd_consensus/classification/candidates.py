@@ -46,9 +46,8 @@ def weigh_candidates(
     given, gold_cell = np.split(cell, [is_asked.sum()])
 
     code = candidate
-    if len(np.unique(candidate)) > np.clip(
-        was_asked.sum() / _MIN_TASKS_PER_CLASS, _MIN_STAND_INS, _MAX_CLASSES
-    ):
+    most_classes = np.clip(was_asked.sum() / _MIN_TASKS_PER_CLASS, _MIN_STAND_INS, _MAX_CLASSES)
+    if len(np.unique(candidate)) > most_classes:
         # Each task's candidates take consecutive stand-ins, from a start that is as good as random.
         place = np.arange(len(task)) - np.searchsorted(task, task)
         start = hash_tasks(votes.tasks.tolist()).astype(np.intp)

@@ -12,9 +12,10 @@ from crowd_consensus.aggregator import Aggregator, Features
 from crowd_consensus.arrays import Floats, Mask
 from crowd_consensus.classification.answers import ClassAnswers
 from crowd_consensus.classification.estimators import METHODS, Classifier, MajorityVote
-from crowd_consensus.flags import judge_annotators
+from crowd_consensus.flags import Flags, judge_annotators
 from crowd_consensus.result import AnnotatorResult, AnnotatorStatus, Answer, Consensus
 from crowd_consensus.task_status import judge_tasks
+from crowd_consensus.votes import Votes
 
 TIE = 1e-6
 """Probabilities closer than this are equal."""
@@ -86,22 +87,6 @@ class Derived(Aggregator[Answer]):
         confidence = np.where(answers.has_gold, 1.0, outcome.confidence)
         skill, sd = _estimate_skill(answers, outcome.errors)
         flags = judge_annotators(votes, skill, sd, novice_below=self.novice_below, gold=answers.has_gold)
-        n_answers = np.bincount(votes.annotator).tolist()
-        annotators = [
-            AnnotatorResult(
-                name,
-                n_answers[index],
-                float(skill[index]),
-                verdict.interval,
-                verdict.status,
-                outcome.errors.describe(index)
-                if verdict.status is AnnotatorStatus.NOVICE
-                else verdict.reason,
-            )
-            for index, (name, verdict) in enumerate(
-                zip(votes.annotators.tolist(), flags.verdicts, strict=True)
-            )
-        ]
         weight = np.where(votes.sum_by_task(outcome.weight)[votes.task] > 0, outcome.weight, 1.0)
         return Consensus(
             tasks=votes.tasks,
@@ -110,13 +95,13 @@ class Derived(Aggregator[Answer]):
             agreement=outcome.agreement,
             status=judge_tasks(
                 overlap=votes.overlap,
-                unanimous=_is_unanimous(answers),
+                unanimous=answers.is_unanimous,
                 doubted=outcome.tied | (confidence < self._threshold),
                 gold=answers.has_gold,
             ),
             weight=votes.in_input_order(weight / votes.sum_by_task(weight)[votes.task]),
             similarity=votes.in_input_order(outcome.similarity),
-            annotators=annotators,
+            annotators=_annotator_results(votes, skill, flags, outcome.errors),
             method=outcome.method,
             alpha=outcome.alpha,
             warnings=flags.warnings,
@@ -148,10 +133,13 @@ def checked_weight(answers: ClassAnswers) -> Floats:
     return answers.weight * ((answers.votes.overlap > 1) | answers.has_gold)[answers.votes.task]
 
 
-def _is_unanimous(answers: ClassAnswers) -> Mask:
-    """(n_tasks,): whether all answers to the task are the same."""
-    starts = answers.votes.bounds[:-1]
-    return np.equal(np.minimum.reduceat(answers.given, starts), np.maximum.reduceat(answers.given, starts))
+def _annotator_results(votes: Votes, skill: Floats, flags: Flags, errors: Errors) -> list[AnnotatorResult]:
+    ids, counts, skills = votes.annotators.tolist(), np.bincount(votes.annotator).tolist(), skill.tolist()
+    results = []
+    for index, (status, interval, doubt) in enumerate(flags.verdicts):
+        reason = errors.describe(index) if status is AnnotatorStatus.NOVICE else doubt
+        results.append(AnnotatorResult(ids[index], counts[index], skills[index], interval, status, reason))
+    return results
 
 
 def _estimate_skill(answers: ClassAnswers, errors: Errors) -> tuple[Floats, Floats]:

@@ -27,7 +27,7 @@ def report(
     disputed_below: float,
 ) -> Consensus[Any]:
     answers, votes = cells.answers, cells.answers.votes
-    best, confidence, is_contested, is_unanimous = _choose(cells, fit.posterior)
+    best, confidence, is_contested = _choose(cells, fit.posterior)
     doubted = is_contested | (confidence < disputed_below)
     agreement = class_agreement(votes, answers.given)
     annotators, warnings = report_annotators(cells, fit, novice_below)
@@ -37,7 +37,7 @@ def report(
         confidence=confidence,
         agreement=agreement,
         status=judge_tasks(
-            overlap=votes.overlap, unanimous=is_unanimous, doubted=doubted, gold=answers.has_gold
+            overlap=votes.overlap, unanimous=answers.is_unanimous, doubted=doubted, gold=answers.has_gold
         ),
         weight=votes.in_input_order(_shares_of_vote(answers, fit.weight)),
         similarity=votes.in_input_order(answers.given == best[votes.task]).astype(float),
@@ -51,21 +51,20 @@ def report(
     )
 
 
-def _choose(cells: Cells, posterior: Floats) -> tuple[Indices, Floats, Mask, Mask]:
-    """Each task's class, its probability, whether another is as likely, and whether all answers agree."""
+def _choose(cells: Cells, posterior: Floats) -> tuple[Indices, Floats, Mask]:
+    """Each task's class, its probability, and whether another is as likely."""
     answers, votes = cells.answers, cells.answers.votes
     first = answers.given[votes.bounds[:-1]]
-    is_unanimous = np.logical_and.reduceat(answers.given == first[votes.task], votes.bounds[:-1])
 
     # The last candidate may stand for all other classes at once, and so cannot be the consensus.
     named = posterior[:, :-1] if cells.n_classes > answers.n_classes else posterior
     place = named.argmax(axis=1)
-    kept = np.flatnonzero(is_unanimous & ~answers.has_gold)
+    kept = np.flatnonzero(answers.is_unanimous & ~answers.has_gold)
     place[kept] = (cells.candidates[kept] == first[kept, None]).argmax(axis=1)
     tasks = np.arange(votes.n_tasks)
     confidence = posterior[tasks, place]
     n_as_likely = sum(column >= confidence - _TIE for column in named.T)
-    return cells.candidates[tasks, place], confidence, np.greater(n_as_likely, 1), is_unanimous
+    return cells.candidates[tasks, place], confidence, np.greater(n_as_likely, 1)
 
 
 def _shares_of_vote(answers: ClassAnswers, weight: Floats) -> Floats:

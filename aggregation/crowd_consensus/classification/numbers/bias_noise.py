@@ -63,9 +63,8 @@ def estimate_values(votes: Votes, value: Floats, evidence: Floats, gold: Floats)
     log_odds_sound = np.log((1 - model.slip_rate) / model.slip_rate)[votes.annotator]
     lead = votes.sum_by_task((2 * model.sound - 1) * evidence * np.maximum(log_odds_sound, 0))
     precision = np.maximum(model.gain, 0) ** 2 / model.noise
-    is_lost = votes.sum_by_task(model.sound * evidence) < 0.5 * np.maximum.reduceat(
-        evidence, votes.bounds[:-1]
-    )
+    heaviest = np.maximum.reduceat(evidence, votes.bounds[:-1])
+    is_lost = votes.sum_by_task(model.sound * evidence) < 0.5 * heaviest
     return Estimate(
         # Where every answer looks like a slip, the model has nothing to add to their median.
         value=centre + unit * np.where(is_lost, np.mean(middle_values(votes, value), axis=0), model.truth),

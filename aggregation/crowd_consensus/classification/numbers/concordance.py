@@ -36,19 +36,18 @@ def ordered_errors(answers: ClassAnswers, precision: Floats | None, gap: Floats,
     # Each annotator is measured against the spread of their own tasks.
     total = np.maximum(votes.sum_by_annotator(weight), np.finfo(float).tiny)
     mean = (votes.sum_by_annotator(weight * reference) / total)[votes.annotator]
+    made = (rank - reference) ** 2
     by_chance = (rank - mean) ** 2 + (reference - mean) ** 2
 
     def describe(annotator: int) -> str:
         own = np.flatnonzero(votes.annotator == annotator)
         if np.ptp(answers.given[own]) == 0:
             return "always gives the same answer"
-        if (weight[own] * (rank[own] - reference[own]) ** 2).sum() > _REVERSED_FROM * (weight * by_chance)[
-            own
-        ].sum():
+        if (weight * made)[own].sum() > _REVERSED_FROM * (weight * by_chance)[own].sum():
             return "answers low where others answer high; may have the scale reversed"
         return _describe_gaps(gap[own], unit)
 
-    return Errors((rank - reference) ** 2, by_chance, weight, describe, is_circular=False)
+    return Errors(made, by_chance, weight, describe, is_circular=False)
 
 
 def _describe_gaps(gap: Floats, unit: str) -> str:
