@@ -26,12 +26,8 @@ def map_tasks(function: Callable[[Job], Done], jobs: Sequence[Job]) -> list[Done
     done: list[Done] = []
     for job in jobs:
         elapsed, remaining = perf_counter() - start, len(jobs) - len(done)
-        if (
-            done
-            and remaining > 1
-            and elapsed > TRIAL_SECONDS
-            and elapsed * remaining > WORTH_SECONDS * len(done)
-        ):
+        is_long = elapsed > TRIAL_SECONDS and elapsed * remaining > WORTH_SECONDS * len(done)
+        if done and remaining > 1 and is_long:
             from joblib import Parallel, delayed
 
             return [*done, *Parallel(n_jobs=-1)(map(delayed(function), jobs[len(done) :]))]

@@ -44,7 +44,7 @@ class Hierarchy(MultipleChoice):
         is_safe: Mask = is_top | has_majority | (beliefs.probability >= _DESCEND_FROM)
         return super()._is_likely(ticks, beliefs, has_majority) & is_safe
 
-    def _normalise(self, answer: Iterable[Any]) -> Labels:
+    def _normalize(self, answer: Iterable[Any]) -> Labels:
         paths = (tuple(self._check_collection(path)) for path in self._check_collection(answer))
         return tuple(sorted(set(paths) - {()}))
 

@@ -39,8 +39,8 @@ class MultipleChoice(Derived[Labels]):
         return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1.0
 
     def _aggregate(self, inputs: Inputs[Labels]) -> Consensus[Labels]:
-        known = {key: self._normalise(answer) for key, answer in inputs.gold.items()}
-        answers = ClassAnswers.index(replace(inputs, label=[*map(self._normalise, inputs.label)], gold=known))
+        known = {key: self._normalize(answer) for key, answer in inputs.gold.items()}
+        answers = ClassAnswers.index(replace(inputs, label=[*map(self._normalize, inputs.label)], gold=known))
         options = None
         if self.options is not None:
             offers = map(self.options.get, answers.votes.tasks.tolist())
@@ -81,7 +81,7 @@ class MultipleChoice(Derived[Labels]):
     def _is_likely(self, ticks: Ticks[Labels], beliefs: Beliefs, has_majority: Mask) -> Mask:
         return beliefs.probability > 0.5 + TIE
 
-    def _normalise(self, answer: Iterable[Any]) -> Labels:
+    def _normalize(self, answer: Iterable[Any]) -> Labels:
         return tuple(sorted(set(self._check_collection(answer))))
 
     def _expand(self, answer: Labels) -> Collection[Hashable]:

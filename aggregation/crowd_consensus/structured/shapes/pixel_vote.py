@@ -14,7 +14,7 @@ from crowd_consensus.structured.shapes.fusion import coarse_weights
 
 Strokes: TypeAlias = Sequence[Sequence[Bitmap]]
 """For each answer, its masks."""
-Votes: TypeAlias = NDArray[np.unsignedinteger[Any]]
+Tally: TypeAlias = NDArray[np.unsignedinteger[Any]]
 
 FRINGE = 0.3
 """A patch of one label that wins less than this share of its pixels has lost the vote as a whole."""
@@ -39,7 +39,7 @@ class _Layer(NamedTuple):
     labels: tuple[str, ...]
     strokes: Strokes
     window: Window
-    votes: Votes
+    votes: Tally
 
 
 def _vote_on_item(
@@ -68,7 +68,7 @@ def _vote_on_item(
 
 def _layer(labels: tuple[str, ...], strokes: Strokes, ballots: Indices) -> _Layer:
     window = Window.around(bitmap.window for masks in strokes for bitmap in masks)
-    votes: Votes = np.zeros(window.shape, np.min_scalar_type(ballots.sum()))
+    votes: Tally = np.zeros(window.shape, np.min_scalar_type(ballots.sum()))
     for masks, ballot in zip(strokes, ballots.astype(votes.dtype), strict=True):
         votes += paint(masks, window) * ballot
     return _Layer(labels, strokes, window, votes)

@@ -89,7 +89,7 @@ class _Ballots:
         sample, option = distinct(candidate, label)
         return cls(names.tolist(), candidate[sample], label[sample], draw, option[: len(draw)])
 
-    def normalised(self, values: Floats) -> Floats:
+    def normalized(self, values: Floats) -> Floats:
         """Scale (n_options,) values to sum to 1 for each candidate."""
         return values / np.bincount(self.candidate, values)[self.candidate]
 
@@ -115,7 +115,7 @@ def _posterior(
         Trait.of(paired(trait.value[ballots.candidate], ballots.label), passage)
         for trait in (wording.phrase, *wording.context)
     )
-    posterior = ballots.normalised(share**2)
+    posterior = ballots.normalized(share**2)
     for _ in range(ROUNDS):
         mass = posterior * belief[ballots.candidate]
         usual = ((np.bincount(ballots.label, mass) + 1) / (mass.sum() + len(ballots.names)))[ballots.label]
@@ -125,7 +125,7 @@ def _posterior(
         )
         best = np.full(len(candidates), -np.inf)
         np.maximum.at(best, ballots.candidate, log_odds)
-        posterior = ballots.normalised(np.exp(log_odds - best[ballots.candidate]))
+        posterior = ballots.normalized(np.exp(log_odds - best[ballots.candidate]))
     return posterior
 
 

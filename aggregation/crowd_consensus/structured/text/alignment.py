@@ -34,9 +34,12 @@ def find_edits(guides: Sequence[Words], answers: Sequence[Words]) -> Edits:
     ]
     answer = expand(np.array([len(script) for script in scripts]))[0]
     sizes = np.array([len(words) for words in answers])
-    tag = np.array([edit[0] == "insert" or 2 * (edit[0] == "delete") for edit in chain(*scripts)], np.intp)
+    is_inserted, is_deleted = (
+        np.array([edit[0] == tag for edit in chain(*scripts)], bool) for tag in ("insert", "delete")
+    )
+    is_replaced = ~(is_inserted | is_deleted)
     position = np.array([edit[2] for edit in chain(*scripts)], np.intp) + (sizes.cumsum() - sizes)[answer]
-    return Edits(position[tag == 1], position[tag == 0], answer[tag == 2], position[tag == 2])
+    return Edits(position[is_inserted], position[is_replaced], answer[is_deleted], position[is_deleted])
 
 
 def align(guides: Sequence[Words], tasks: Sequence[Sequence[Words]]) -> Indices:
