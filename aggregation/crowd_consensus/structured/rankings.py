@@ -6,6 +6,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
+from crowd_consensus.structured.faults import name_main_faults
 from crowd_consensus.structured.kind import Fused, FusibleKind, Panel
 
 Ranking: TypeAlias = Mapping[str, Sequence[str]]
@@ -18,7 +19,6 @@ GUESS_VARIANCE = 1 / 12
 """Of a rank drawn evenly from 0..1."""
 ROBUST_ROUNDS = 6
 PAIRS_AT_ONCE = 2**22
-NOTABLE_FAULT = 0.1
 
 
 class RankingKind(FusibleKind[Ranking]):
@@ -53,11 +53,7 @@ class RankingKind(FusibleKind[Ranking]):
         )
         shares = np.array([np.bincount(annotator, 1 - row) for row in agreement]) / np.bincount(annotator)
         phrases = ("puts {:.0%} of items in another bucket", "reverses {:.0%} of pairs")
-        return {
-            position: phrases[fault].format(shares[fault, position])
-            for position, fault in enumerate(shares.argmax(axis=0).tolist())
-            if shares[fault, position] >= NOTABLE_FAULT
-        }
+        return name_main_faults(phrases, shares)
 
 
 class _Places(NamedTuple):

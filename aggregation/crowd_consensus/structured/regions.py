@@ -9,6 +9,7 @@ import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
 from crowd_consensus.result import Support
+from crowd_consensus.structured.faults import name_main_faults
 from crowd_consensus.structured.kind import Geometry, Kind, Panel, Regions
 from crowd_consensus.structured.marks import (
     Links,
@@ -19,9 +20,6 @@ from crowd_consensus.structured.marks import (
     match_answers,
     touching_pairs,
 )
-
-NOTABLE_FAULT = 0.1
-"""A fault that costs an annotator less than this share of their regions is not worth naming."""
 
 
 class RegionKind(Kind[Regions[Geometry]]):
@@ -120,11 +118,7 @@ class RegionKind(Kind[Regions[Geometry]]):
             "gives {:.0%} of regions another label",
             self.loose_fault,
         )
-        return {
-            position: phrases[fault].format(shares[fault, position])
-            for position, fault in enumerate(excess.argmax(axis=0).tolist())
-            if excess[fault, position] >= NOTABLE_FAULT
-        }
+        return name_main_faults(phrases, shares, severity=excess)
 
     def _marks(self, tasks: Sequence[Sequence[Regions[Geometry]]]) -> Marks[Geometry]:
         return Marks.of([list(map(self.comparable, answers)) for answers in tasks])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
+from crowd_consensus.structured.faults import name_main_faults
 from crowd_consensus.structured.groups import sum_by
 from crowd_consensus.structured.marks import expand
 from crowd_consensus.structured.text.alignment import Words, find_edits
@@ -44,11 +45,7 @@ def copying_faults(
         "gets {:.0%} of words wrong",
         "{:.0%} of their answers are unlike anyone else's",
     )
-    return {
-        position: phrases[fault].format(shares[fault, position])
-        for position, fault in enumerate(shares.argmax(axis=0).tolist())
-        if shares[fault, position] >= NOTABLE_EDITS
-    }
+    return name_main_faults(phrases, shares, notable=NOTABLE_EDITS)
 
 
 def writing_faults(
