@@ -12,6 +12,8 @@ from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.votes import Votes, factorize
 
 NO_GOLD = -1
+TIE = 1e-6
+"""Probabilities closer than this are equal."""
 _ROUNDING = 1e-6
 
 

@@ -17,9 +17,6 @@ from crowd_consensus.result import AnnotatorResult, AnnotatorStatus, Answer, Con
 from crowd_consensus.task_status import judge_tasks
 from crowd_consensus.votes import Votes
 
-TIE = 1e-6
-"""Probabilities closer than this are equal."""
-
 # Everybody starts with this many answers of the crowd's quality, so that a few answers prove nothing.
 _PRIOR_ANSWERS = 3
 # An annotator who was lucky gains weight and so looks better still. On simulated teams of equals, this widens

@@ -7,14 +7,11 @@ import numpy as np
 from crowd_consensus.agreement import agreement_alpha, class_agreement
 from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.classification.annotators import report_annotators
-from crowd_consensus.classification.answers import ClassAnswers
+from crowd_consensus.classification.answers import TIE, ClassAnswers
 from crowd_consensus.classification.cells import Cells
 from crowd_consensus.classification.em import Fit
 from crowd_consensus.result import Component, Consensus
 from crowd_consensus.task_status import judge_tasks
-
-# Probabilities closer than this are a tie.
-_TIE = 1e-6
 
 
 def report(
@@ -63,7 +60,7 @@ def _choose(cells: Cells, posterior: Floats) -> tuple[Indices, Floats, Mask]:
     place[kept] = (cells.candidates[kept] == first[kept, None]).argmax(axis=1)
     tasks = np.arange(votes.n_tasks)
     confidence = posterior[tasks, place]
-    n_as_likely = sum(column >= confidence - _TIE for column in named.T)
+    n_as_likely = sum(column >= confidence - TIE for column in named.T)
     return cells.candidates[tasks, place], confidence, np.greater(n_as_likely, 1)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from crowd_consensus.arrays import Floats
+from crowd_consensus.arrays import Floats, sigmoid
 from crowd_consensus.votes import Votes
 
 _ROUNDS = 20
@@ -69,7 +69,7 @@ def estimate_values(votes: Votes, value: Floats, evidence: Floats, gold: Floats)
         # Where every answer looks like a slip, the model has nothing to add to their median.
         value=centre + unit * np.where(is_lost, np.mean(middle_values(votes, value), axis=0), model.truth),
         sd=unit * np.sqrt(model.doubt * model.difficulty()),
-        support=(1 + np.tanh(lead / 2)) / 2,
+        support=sigmoid(lead),
         weight=model.sound * evidence * precision[votes.annotator],
         precision=precision * (1 - model.slip_rate) * model.truth_variance,
     )

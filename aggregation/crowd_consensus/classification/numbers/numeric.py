@@ -9,9 +9,9 @@ import numpy as np
 from crowd_consensus.aggregator import Inputs
 from crowd_consensus.agreement import interval_alpha, pair_agreement
 from crowd_consensus.arrays import Floats
-from crowd_consensus.classification.answers import ClassAnswers
+from crowd_consensus.classification.answers import TIE, ClassAnswers
 from crowd_consensus.classification.candidates import weigh_candidates
-from crowd_consensus.classification.derived import TIE, Derived, Outcome, checked_weight
+from crowd_consensus.classification.derived import Derived, Outcome, checked_weight
 from crowd_consensus.classification.numbers.bias_noise import estimate_values, middle_values, spread
 from crowd_consensus.classification.numbers.concordance import ordered_errors
 from crowd_consensus.result import Consensus

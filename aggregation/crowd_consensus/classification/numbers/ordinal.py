@@ -8,8 +8,8 @@ import numpy as np
 from crowd_consensus.aggregator import Inputs
 from crowd_consensus.agreement import ordinal_alpha
 from crowd_consensus.arrays import Floats
-from crowd_consensus.classification.answers import ClassAnswers
-from crowd_consensus.classification.derived import TIE, Derived, Outcome, fit_part
+from crowd_consensus.classification.answers import TIE, ClassAnswers
+from crowd_consensus.classification.derived import Derived, Outcome, fit_part
 from crowd_consensus.classification.numbers.bias_noise import Estimate, estimate_values
 from crowd_consensus.classification.numbers.concordance import ordered_errors
 from crowd_consensus.classification.numbers.numeric import MIN_SHARED_TASKS, index_numbers

@@ -10,13 +10,13 @@ from scipy.sparse import csr_array
 
 from crowd_consensus.aggregator import Features
 from crowd_consensus.arrays import Indices, Mask
-from crowd_consensus.classification.answers import ClassAnswers
+from crowd_consensus.classification.answers import TIE, ClassAnswers
 from crowd_consensus.classification.candidates import weigh_candidates
-from crowd_consensus.classification.derived import TIE, Outcome
+from crowd_consensus.classification.derived import Outcome
 from crowd_consensus.classification.estimators import Classifier
 from crowd_consensus.classification.sets.multiple import Labels, MultipleChoice
 from crowd_consensus.classification.sets.questions import Beliefs
-from crowd_consensus.classification.sets.ticks import Findings, Ticks
+from crowd_consensus.classification.sets.ticks import Decided, Ticks
 
 Path: TypeAlias = tuple[Any, ...]
 """Labels from the top of the tree down to a node, which need not be a leaf."""
@@ -102,7 +102,7 @@ class _Descent:
         node = np.where(answers.has_gold, lineage[answers.gold, -1], self._node)
         consensus = [(ticks.labels[index - 1],) if index else () for index in node.tolist()]
         return ticks.describe(
-            consensus, Findings(self._belief, self._confidence, self._tied, top.weight, top.method)
+            consensus, Decided(self._belief, self._confidence, self._tied, top.weight, top.method)
         )
 
     def _lineage(self) -> Indices:

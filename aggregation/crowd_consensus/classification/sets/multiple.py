@@ -11,11 +11,11 @@ from scipy.sparse import csr_array
 
 from crowd_consensus.aggregator import Features, Inputs
 from crowd_consensus.arrays import Mask
-from crowd_consensus.classification.answers import ClassAnswers
-from crowd_consensus.classification.derived import TIE, Derived, Outcome
+from crowd_consensus.classification.answers import TIE, ClassAnswers
+from crowd_consensus.classification.derived import Derived, Outcome
 from crowd_consensus.classification.features import ReusableFeatures
 from crowd_consensus.classification.sets.questions import Beliefs, weigh_ticks
-from crowd_consensus.classification.sets.ticks import Findings, Ticks
+from crowd_consensus.classification.sets.ticks import Decided, Ticks
 from crowd_consensus.result import Consensus
 
 Labels: TypeAlias = tuple[Any, ...]
@@ -64,7 +64,7 @@ class MultipleChoice(Derived[Labels]):
         for index in np.flatnonzero(answers.has_gold).tolist():
             consensus[index] = answers.classes[answers.gold[index]]
         belief = csr_array((probability, (task, label)), shape=ticks.tally.shape)
-        return ticks.describe(consensus, Findings(belief, confidence, tied, beliefs.weight, beliefs.method))
+        return ticks.describe(consensus, Decided(belief, confidence, tied, beliefs.weight, beliefs.method))
 
     def _keep(self, ticks: Ticks[Labels], beliefs: Beliefs) -> Mask:
         """Which boxes the consensus ticks."""

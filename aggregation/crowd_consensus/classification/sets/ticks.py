@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 
 from crowd_consensus.agreement import agreement_alpha, pair_agreement
 from crowd_consensus.arrays import Floats, Indices, Mask
-from crowd_consensus.classification.answers import ClassAnswers
-from crowd_consensus.classification.derived import TIE, Errors, Outcome, checked_weight
+from crowd_consensus.classification.answers import TIE, ClassAnswers
+from crowd_consensus.classification.derived import Errors, Outcome, checked_weight
 from crowd_consensus.result import Answer
 from crowd_consensus.votes import factorize
 
@@ -20,7 +20,7 @@ _CHANCE_PAIRS = 50_000
 _FREQUENCY_PRIOR_TASKS = 10
 
 
-class Findings(NamedTuple):
+class Decided(NamedTuple):
     """What the classifier made of the ticks."""
 
     belief: csr_array
@@ -78,18 +78,18 @@ class Ticks(Generic[Answer]):
         listed, offers_all = self._offers
         return np.asarray(offers_all | (listed[:, [label]].toarray()[:, 0] > 0))
 
-    def describe(self, consensus: list[Answer], findings: Findings) -> Outcome[Answer]:
+    def describe(self, consensus: list[Answer], decided: Decided) -> Outcome[Answer]:
         votes, given = self.answers.votes, self.given
         agreement = pair_agreement(votes, lambda first, second: _dice_by_row(given[first], given[second]))
         return Outcome(
             answers=consensus,
-            confidence=findings.confidence,
-            tied=findings.tied,
+            confidence=decided.confidence,
+            tied=decided.tied,
             agreement=agreement,
-            weight=findings.weight,
+            weight=decided.weight,
             similarity=_dice_by_row(given, self._matrix([*map(self.labels_of, consensus)])[votes.task]),
-            errors=self._errors(self._yardstick(findings.belief)),
-            method=findings.method,
+            errors=self._errors(self._yardstick(decided.belief)),
+            method=decided.method,
             alpha=agreement_alpha(agreement, votes.overlap, self._expected_disagreement()),
         )
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crowd_consensus.arrays import Floats, Mask
+from crowd_consensus.arrays import Floats, Mask, sigmoid
 from crowd_consensus.structured.groups import distinct, numbered
 from crowd_consensus.structured.kind import Panel, Region, Regions
 from crowd_consensus.structured.spans.candidates import Candidates
 from crowd_consensus.structured.spans.labels import Labelling, vote_labels
 from crowd_consensus.structured.spans.span import Span
 from crowd_consensus.structured.spans.votes import vote_log_odds
-from crowd_consensus.structured.spans.wording import Wording, sigmoid
+from crowd_consensus.structured.spans.wording import Wording
 
 ROUNDS = 3
 """Of learning from the wording. More let it confirm its own guesses."""

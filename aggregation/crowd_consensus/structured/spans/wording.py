@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from crowd_consensus.arrays import Floats, Indices
+from crowd_consensus.arrays import Floats, Indices, sigmoid
 from crowd_consensus.structured.groups import numbered, paired, sum_by
 from crowd_consensus.structured.spans.candidates import Candidates
 from crowd_consensus.structured.spans.tokens import Tokens
@@ -91,11 +91,6 @@ class Wording:
         features = np.column_stack([*(trait.log_odds(belief) for trait in traits), self.measures])
         evidence: Floats = features @ _logistic_slopes(features, belief)
         return evidence
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    probability: Floats = (1 + np.tanh(log_odds / 2)) / 2
-    return probability
 
 
 def _passages(tokens: Tokens) -> Indices:
