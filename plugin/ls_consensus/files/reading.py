@@ -23,6 +23,7 @@ from ls_consensus.formats.project import Project
 from ls_consensus.formats.tasks import Task
 from ls_consensus.merging import merge
 from ls_consensus.options import Options
+from ls_consensus.printing import first_few
 
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx")
 _NAMES_IN_TITLE = 5
@@ -60,9 +61,8 @@ def read_project(
         sources = list(map(items.add_to, sources))
 
     notes = [*dict.fromkeys(note for source in sources for note in source.notes), *reader.notes]
-    title = _title(
-        [path.name for path in files] if len(files) == len(sources) else [each.name for each in sources]
-    )
+    names = [path.name for path in files] if len(files) == len(sources) else [each.name for each in sources]
+    title = first_few(names, _NAMES_IN_TITLE)
     if not config or len(sources) > 1:
         surveys = {source.name: Survey.of(source.tasks()) for source in sources}
         notes += compare_sources(surveys, has_config=bool(config))
@@ -173,8 +173,3 @@ def _short_names(files: Sequence[Path]) -> list[str]:
         next((name for name in names if counts[name] == 1), str(path))
         for path, *names in zip(files, stems, in_folders, strict=True)
     ]
-
-
-def _title(names: Sequence[str]) -> str:
-    hidden = len(names) - _NAMES_IN_TITLE
-    return ", ".join(names[:_NAMES_IN_TITLE]) + (f" and {hidden:,} more" if hidden > 0 else "")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ls_consensus.errors import ConsensusError
 from ls_consensus.formats.config import Control, LabelingConfig
+from ls_consensus.printing import first_few
 
 _LABELS_SHOWN = 10
 # These change what an answer means, unlike colours, hotkeys and layout.
@@ -47,7 +48,4 @@ def _spelled(control: Control) -> str:
 
 
 def _listed(labels: set[str]) -> str:
-    hidden = len(labels) - _LABELS_SHOWN
-    return ", ".join(map(repr, sorted(labels)[:_LABELS_SHOWN])) + (
-        f" and {hidden:,} more" if hidden > 0 else ""
-    )
+    return first_few(list(map(repr, sorted(labels))), _LABELS_SHOWN)

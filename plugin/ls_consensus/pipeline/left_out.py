@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from ls_consensus.formats.tasks import TaskId
+from ls_consensus.printing import first_few
 
 _IDS_SHOWN = 5
 
@@ -21,6 +22,4 @@ class LeftOut:
 
 def _name_tasks(ids: list[TaskId]) -> str:
     distinct = list(dict.fromkeys(ids))
-    shown = ", ".join(map(str, distinct[:_IDS_SHOWN]))
-    more = f" and {len(distinct) - _IDS_SHOWN:,} more" if len(distinct) > _IDS_SHOWN else ""
-    return f"{'task' if len(distinct) == 1 else 'tasks'} {shown}{more}"
+    return f"{'task' if len(distinct) == 1 else 'tasks'} {first_few(distinct, _IDS_SHOWN)}"

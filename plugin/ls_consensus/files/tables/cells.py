@@ -14,6 +14,7 @@ from ls_consensus.files.tables.numbers import read_numbers
 from ls_consensus.files.writing.rows import LABEL_SEPARATOR
 from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
+from ls_consensus.printing import first_few
 
 _TAGS = {
     "choice": "choices",
@@ -64,8 +65,7 @@ class CellReader:
     @property
     def notes(self) -> list[str]:
         pairs = [f"{typed!r} as {label!r}" for typed, label in self._respelled.items()]
-        more = f" and {len(pairs) - _SPELLINGS_SHOWN:,} more" if len(pairs) > _SPELLINGS_SHOWN else ""
-        notes = [f"Labels were respelled: {', '.join(pairs[:_SPELLINGS_SHOWN])}{more}."] if pairs else []
+        notes = [f"Labels were respelled: {first_few(pairs, _SPELLINGS_SHOWN)}."] if pairs else []
         alike: dict[str, list[str]] = {}
         for label in dict.fromkeys(self._spellings.values()):
             letters = "".join(filter(str.isprintable, normalize("NFKC", label).casefold()))

@@ -10,9 +10,11 @@ from ls_consensus.errors import ConsensusError, SettingError
 from ls_consensus.files import names, values
 from ls_consensus.files.tables.grids import Grid
 from ls_consensus.merging.key import ROW_NUMBER
+from ls_consensus.printing import first_few
 
 _ROWS_SAMPLED = 5000
 _COLUMNS_SHOWN = 12
+_NAME_CHARACTERS = 40
 _LAST_PART = re.compile(r"\d{1,9}$|(?<=[_ ])[^_ ]+$")
 
 
@@ -97,9 +99,7 @@ def column_named(grid: Grid, name: str) -> str:
 
 
 def listed(columns: Sequence[str]) -> str:
-    hidden = len(columns) - _COLUMNS_SHOWN
-    shown = ", ".join(f'"{name[:40]}"' for name in columns[:_COLUMNS_SHOWN])
-    return f"{shown} and {hidden:,} more" if hidden > 0 else shown
+    return first_few([f'"{name[:_NAME_CHARACTERS]}"' for name in columns], _COLUMNS_SHOWN)
 
 
 def _sample(grid: Grid) -> dict[str, list[str]]:
