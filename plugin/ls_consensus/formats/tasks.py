@@ -1,5 +1,6 @@
 """Tasks, annotations and predictions, as Label Studio's API and JSON export spell them."""
 
+from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
 import msgspec
@@ -80,6 +81,14 @@ class Annotation(Struct, kw_only=True, omit_defaults=True, gc=False):
     prediction: Prediction | None = None
     """In exports: the prediction that the annotator started from."""
 
+    @property
+    def author(self) -> AnnotatorId | None:
+        """The id of whoever made it or, failing that, their email."""
+        author = self.completed_by
+        if isinstance(author, User):
+            return author.email if author.id is None else author.id
+        return author
+
 
 class Task(Struct, kw_only=True, omit_defaults=True, gc=False):
     id: TaskId
@@ -113,3 +122,14 @@ def decode_task(text: bytes | msgspec.Raw) -> Task:
             updated_at=head.updated_at if isinstance(head.updated_at, str) else None,
             unreadable=str(error),
         )
+
+
+def read_time(text: str | None) -> datetime | None:
+    """A time such as `updated_at`, in UTC unless it names a zone. None if it is missing or malformed."""
+    if not text:
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -14,7 +14,7 @@ from ls_consensus.formats.tasks import Annotation, AnnotatorId, Prediction, Task
 from ls_consensus.merging.configs import check_same_controls
 from ls_consensus.merging.content import fingerprint
 from ls_consensus.merging.matching import Copy, match_tasks
-from ls_consensus.merging.people import People, author_of
+from ls_consensus.merging.people import People
 from ls_consensus.options import Options
 from ls_consensus.pipeline.outcome import Outcome
 
@@ -140,7 +140,7 @@ def _join(task_id: TaskId, group: Sequence[Copy], people: People, n_sources: int
             structs.replace(
                 annotation,
                 id=renumber(annotation.id),
-                completed_by=people.ids.get((source, author_of(annotation))),
+                completed_by=people.ids.get((source, annotation.author)),
                 parent_annotation=renumber(annotation.parent_annotation),
                 parent_prediction=renumber(annotation.parent_prediction),
             )
@@ -164,7 +164,7 @@ def _without_repeats(group: Sequence[Copy], people: People) -> Iterator[tuple[in
     kept: dict[AnnotatorId | None, list[tuple[int, Annotation]]] = {}
     for source, task in group:
         for annotation in task.annotations:
-            same_id = kept.setdefault(author_of(annotation), [])
+            same_id = kept.setdefault(annotation.author, [])
             for position, (earlier, other) in enumerate(same_id):
                 if earlier != source and people.is_repeat(other, earlier, annotation, source):
                     if (annotation.updated_at or "") > (other.updated_at or ""):

@@ -64,8 +64,8 @@ class People:
 
     def is_repeat(self, first: Annotation, first_source: int, second: Annotation, second_source: int) -> bool:
         """Whether these are one annotation, exported twice. Sources are given in their order."""
-        author = author_of(first)
-        if author != author_of(second) or not _is_same(first, second):
+        author = first.author
+        if author != second.author or not _is_same(first, second):
             return False
         if self.ids.get((first_source, author)) == self.ids.get((second_source, author)):
             return True
@@ -95,13 +95,6 @@ class People:
             self.users[person] = structs.replace(named, id=person)
 
 
-def author_of(annotation: Annotation) -> AnnotatorId | None:
-    author = annotation.completed_by
-    if isinstance(author, User):
-        return author.email if author.id is None else author.id
-    return author
-
-
 def _find_logins(
     groups: Sequence[Sequence[Copy]], known: Sequence[Mapping[AnnotatorId, User]]
 ) -> dict[Login, User | None]:
@@ -110,7 +103,7 @@ def _find_logins(
     crowded = set()
     for group in groups:
         for source, task in group:
-            authors = list(map(author_of, task.annotations))
+            authors = [annotation.author for annotation in task.annotations]
             if authors.count(None) > 1:
                 crowded.add((source, None))
             for annotation, author in zip(task.annotations, authors, strict=True):
@@ -149,7 +142,7 @@ def _by_author(group: Sequence[Copy]) -> Iterator[tuple[AnnotatorId | None, dict
     found: dict[AnnotatorId | None, dict[int, list[Annotation]]] = {}
     for source, task in group:
         for annotation in task.annotations:
-            found.setdefault(author_of(annotation), {}).setdefault(source, []).append(annotation)
+            found.setdefault(annotation.author, {}).setdefault(source, []).append(annotation)
     return iter(found.items())
 
 

@@ -111,6 +111,9 @@ class Column(ABC, Generic[Answer]):
         if accepted:
             self._accepted_gold.add(question)
 
+    def _leave_out_replaced(self, task: TaskId) -> None:
+        self.context.left_out.add(f'an answer to "{self.control.name}" that its author later replaced', task)
+
     def _drop_blanks_before_use(self) -> int:
         """Returns how many there were."""
         early = self._usage.blanks_before_use()

@@ -16,6 +16,8 @@ from ls_consensus.pipeline.left_out import LeftOut
 
 Question: TypeAlias = TaskId | tuple[TaskId, str]
 """What a control is asked about: a task, or one item or region of a task."""
+ITEM_PREFIX = "item "
+"""Starts the second part of a question that is about an item."""
 
 _RANK = {status: rank for rank, status in enumerate(TaskStatus)}
 

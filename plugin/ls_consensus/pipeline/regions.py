@@ -80,8 +80,7 @@ class RegionColumn(Column[Regions[Geometry]]):
                 self._add(task.id, vote, _answer(sources), vote.results.get(self.control.name, ()))
         for vote in votes.earlier:
             if self.control.name in vote.results:
-                reason = f'an answer to "{self.control.name}" that its author later replaced'
-                self.context.left_out.add(reason, task.id)
+                self._leave_out_replaced(task.id)
         if votes.gold and (sources := self._decode(votes.gold, task)) is not None:
             for source in sources:
                 source.is_gold, source.is_accepted = True, votes.gold_is_accepted
@@ -92,8 +91,7 @@ class RegionColumn(Column[Regions[Geometry]]):
         """The regions that this annotation drew, or None if it gives no answer."""
         drawn = [(tool, result) for tool in self.tools for result in vote.results.get(tool.control.name, ())]
         if not drawn:
-            everything = (result for each in vote.results.values() for result in each)
-            if self.control.conditions and not is_asked(self.control, everything):
+            if self.control.conditions and not is_asked(self.control, vote.all_results()):
                 return None
             self._usage.add_blank(vote, task.id)
             return []

@@ -1,6 +1,6 @@
 """The column of a control that gives one value to a task, an item or a region."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import structs
@@ -11,7 +11,7 @@ from ls_consensus.formats.tasks import Json, Result
 from ls_consensus.pipeline import reasons
 from ls_consensus.pipeline.column import Column, Context, Settled
 from ls_consensus.pipeline.conditions import RegionChoices, applies_to, is_asked
-from ls_consensus.pipeline.outcome import Question, TaskOutcome, task_of
+from ls_consensus.pipeline.outcome import ITEM_PREFIX, Question, TaskOutcome, task_of
 from ls_consensus.pipeline.regions import MergedRegion
 from ls_consensus.pipeline.votes import TaskVotes, Vote
 
@@ -38,7 +38,7 @@ class ValueColumn(Column[Answer]):
             self._read_question(votes.task.id, votes, None)
             return
         for item in self._items(votes):
-            question = (votes.task.id, f"item {item}")
+            question = (votes.task.id, f"{ITEM_PREFIX}{item}")
             self._frames[question] = Result(id=f"{self._id_prefix}-{item}", item_index=item)
             self._read_question(question, votes, item)
 
@@ -103,7 +103,7 @@ class ValueColumn(Column[Answer]):
         return self.codec.nothing
 
     def _is_asked(self, within: Vote | TaskOutcome, region: str | int | None) -> bool:
-        results = _all_results(within) if isinstance(within, Vote) else within.result
+        results = within.all_results() if isinstance(within, Vote) else within.result
         if region is None:
             return is_asked(self.control, results)
         if id(within) not in self._choices:
@@ -127,9 +127,7 @@ class ValueColumn(Column[Answer]):
                 self._add(question, vote, answer, [])
         else:
             for question, _, _ in self._earlier:
-                self.context.left_out.add(
-                    f'an answer to "{self.control.name}" that its author later replaced', task_of(question)
-                )
+                self._leave_out_replaced(task_of(question))
         return None
 
     def _switch_to(self, codec: ValueCodec[Any]) -> None:
@@ -191,7 +189,3 @@ def _within(frame: Result, result: Result) -> Result:
 def _on_item(vote: Vote, control: str, item: int | None) -> Sequence[Result]:
     results = vote.results.get(control, ())
     return results if item is None else [each for each in results if (each.item_index or 0) == item]
-
-
-def _all_results(vote: Vote) -> Iterator[Result]:
-    return (result for results in vote.results.values() for result in results)

@@ -1,5 +1,6 @@
 """Which of a task's annotations are votes, and which one is gold."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import TypeAlias
 
@@ -15,6 +16,7 @@ from ls_consensus.formats.tasks import (
     Result,
     Task,
     User,
+    read_time,
 )
 from ls_consensus.options import Options
 from ls_consensus.pipeline.decisions import Decisions, Ruling, TaskDecision
@@ -24,6 +26,8 @@ MODEL_PREFIX = "model:"
 """Starts the annotator id of a model that votes."""
 ANONYMOUS_PREFIX = "anonymous:"
 """Starts the made-up annotator id of an annotation that names nobody."""
+
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 ByControl: TypeAlias = dict[str, list[Result]]
 """An annotation's results by control name. Relations have no control, and are under the empty name."""
@@ -40,11 +44,10 @@ class Vote(Struct, omit_defaults=True, gc=False):
 
     def saved_at(self) -> datetime:
         """The earliest possible moment, if it is not known."""
-        try:
-            moment = datetime.fromisoformat(self.updated_at or "0001-01-01T00:00Z")
-        except ValueError:
-            moment = datetime.min
-        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return read_time(self.updated_at) or _EARLIEST
+
+    def all_results(self) -> Iterator[Result]:
+        return (result for results in self.results.values() for result in results)
 
 
 class TaskVotes(Struct, gc=False):
@@ -136,12 +139,9 @@ class VoteRules:
         return counted, gold
 
     def _annotator(self, annotation: Annotation, task: Task) -> AnnotatorId:
-        author = annotation.completed_by
-        if isinstance(author, User):
-            user, author = author, author.email if author.id is None else author.id
-            if author is not None:
-                self._users.setdefault(author, user)
-        if author is not None:
+        if (author := annotation.author) is not None:
+            if isinstance(annotation.completed_by, User):
+                self._users.setdefault(author, annotation.completed_by)
             return author
         position = next(index for index, each in enumerate(task.annotations) if each is annotation)
         return f"{ANONYMOUS_PREFIX}{task.id}:{position if annotation.id is None else annotation.id}"

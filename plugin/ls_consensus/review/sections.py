@@ -15,11 +15,10 @@ from ls_consensus.formats.codecs.regions import RegionCodec
 from ls_consensus.formats.codecs.structures import Structures
 from ls_consensus.formats.config import Control, LabelingConfig
 from ls_consensus.formats.tasks import AnnotatorId, Result
+from ls_consensus.pipeline.outcome import ITEM_PREFIX
 from ls_consensus.pipeline.votes import KeptVotes, Vote
 from ls_consensus.review.candidates import Candidate, Voter
 from ls_consensus.review.records import QuestionRecord, TaskRecord
-
-_ITEM_PREFIX = "item "
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,7 @@ def _region_section(
     consensus = Candidate(own(task.row.result), _joined(each.text for each in questions), is_consensus=True)
     candidates = {consensus.key: consensus}
     for annotator, given in answers.items():
-        results = own(result for each in votes[annotator].results.values() for result in each)
+        results = own(votes[annotator].all_results())
         candidate = Candidate(results, _joined(each.text for each in given))
         candidate.similarity = min(each.similarity for each in given)
         weight = sum(each.weight for each in given) / len(questions)
@@ -142,7 +141,7 @@ def _region_section(
 
 def _value_sections(task: TaskRecord, votes: KeptVotes, control: Control) -> Iterator[Section]:
     questions = {
-        int(each.part.removeprefix(_ITEM_PREFIX)) if each.part else None: each
+        int(each.part.removeprefix(ITEM_PREFIX)) if each.part else None: each
         for each in task.questions
         if each.control == control.name
     }

@@ -4,7 +4,6 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from math import nan
 from statistics import median
 
@@ -12,7 +11,7 @@ import msgspec
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
-from ls_consensus.formats.tasks import AnnotatorId
+from ls_consensus.formats.tasks import AnnotatorId, read_time
 from ls_consensus.pipeline.outcome import TaskOutcome
 
 
@@ -43,7 +42,8 @@ class Timing:
             for stamp in decode(task.votes).latest:
                 work = self._work[stamp.annotator]
                 work.tasks.append(number)
-                work.moments.append(_moment(stamp.updated_at))
+                moment = read_time(stamp.updated_at)
+                work.moments.append(moment.timestamp() if moment else nan)
                 if stamp.lead_time and stamp.lead_time > 0:
                     work.seconds.append(stamp.lead_time)
 
@@ -69,13 +69,3 @@ class Timing:
         """The time per task of the middle annotator."""
         medians = [median(work.seconds) for work in self._work.values() if work.seconds]
         return median(medians) if medians else None
-
-
-def _moment(text: str | None) -> float:
-    if not text:
-        return nan
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        return nan
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
