@@ -84,6 +84,11 @@ class Control(Tag):
     def per_item(self) -> bool:
         return self.is_set("peritem")
 
+    @property
+    def is_multiple(self) -> bool:
+        """Whether several choices may be ticked."""
+        return self.attributes.get("choice") == "multiple"
+
     @cached_property
     def when_labels(self) -> frozenset[str]:
         """If there are any, a per-region control is asked only of regions with one of these labels."""

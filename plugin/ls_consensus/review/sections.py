@@ -47,8 +47,7 @@ class Section:
     def unchosen(self) -> list[Candidate]:
         """For a single choice, the labels that nobody gave, since everybody can be wrong."""
         control = self.controls[0]
-        is_single = control.attributes.get("choice") != "multiple" and not control.is_set("allownested")
-        if control.tag != "choices" or not is_single:
+        if control.tag != "choices" or control.is_multiple or control.is_set("allownested"):
             return []
         given = set().union(*(result.picked() for each in self.candidates for result in each.results))
         blank = Result(

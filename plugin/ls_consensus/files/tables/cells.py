@@ -119,7 +119,7 @@ class CellReader:
 
 
 def _type_of(control: Control) -> str:
-    if control.attributes.get("choice") == "multiple":
+    if control.is_multiple:
         return "multiple"
     for answer_type, tag in _TAGS.items():
         if tag == control.tag:

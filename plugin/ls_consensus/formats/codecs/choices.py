@@ -43,7 +43,7 @@ class SingleChoice(ValueCodec[str]):
         return OwnChoice(self.control) if is_varied and "value" in self.control.attributes else None
 
 
-class Pairwise(ValueCodec[str]):
+class PairwiseChoice(ValueCodec[str]):
     def __init__(self, control: Control) -> None:
         super().__init__(control)
         self.to_name = control.name
@@ -140,13 +140,12 @@ class OwnChoice(SinglePath):
 
 def codec_for(control: Control) -> ValueCodec[Any]:
     if control.tag == "pairwise":
-        return Pairwise(control)
+        return PairwiseChoice(control)
     if control.tag == "taxonomy":
         return Paths(control)
-    is_multiple = control.attributes.get("choice") == "multiple"
     if control.is_set("allownested"):
-        return Paths(control) if is_multiple else SinglePath(control)
-    return MultipleChoices(control) if is_multiple else SingleChoice(control)
+        return Paths(control) if control.is_multiple else SinglePath(control)
+    return MultipleChoices(control) if control.is_multiple else SingleChoice(control)
 
 
 def _entries(result: Result, key: str, entry: Any) -> list[Any]:
