@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ls_consensus.files import names, values
-from ls_consensus.files.survey import Survey, Usage
+from ls_consensus.files.survey import ControlUse, Survey
 from ls_consensus.files.tables.layout import listed
 from ls_consensus.formats.config import Control, LabelingConfig, Tag
 from ls_consensus.formats.tasks import Json, Result
@@ -37,20 +37,20 @@ def infer_config(survey: Survey) -> LabelingConfig:
     objects: dict[str, Tag] = {}
     controls = []
     # Regions come first, since they tell what kind of object it is.
-    for name, usage in sorted(survey.controls.items(), key=lambda entry: entry[1].tag in _VALUE_KEYS):
-        example = usage.examples[0][0]
-        kind = _object_kind(usage)
-        field = _field_for(usage, kind, fields, shown)
+    for name, use in sorted(survey.controls.items(), key=lambda entry: entry[1].tag in _VALUE_KEYS):
+        example = use.examples[0][0]
+        kind = _object_kind(use)
+        field = _field_for(use, kind, fields, shown)
         target = example.to_name or (kind if kind and kind != "text" else field) or "data"
         # Pairwise names itself, and in a CSV a control can have the name of its field.
         target = f"{target} data" if target in survey.controls else target
         is_drawn_on = target in objects
         if not is_drawn_on:
             objects[target] = _object(target, kind or shown.get(field or "", "text"), field, fields)
-        attributes = {"name": name, "toname": target, **_attributes(usage, is_drawn_on=is_drawn_on)}
-        option = "choice" if usage.tag in _VALUE_KEYS else "label"
-        options = tuple(Tag(option, {"value": label}) for label in sorted(usage.labels))
-        controls.append(Tag(usage.tag, attributes, options))
+        attributes = {"name": name, "toname": target, **_attributes(use, is_drawn_on=is_drawn_on)}
+        option = "choice" if use.tag in _VALUE_KEYS else "label"
+        options = tuple(Tag(option, {"value": label}) for label in sorted(use.labels))
+        controls.append(Tag(use.tag, attributes, options))
 
     pointed_at = {value for tag in objects.values() for value in tag.attributes.values()}
     others = [
@@ -96,18 +96,18 @@ def _shown_as(name: str, cells: Sequence[Any]) -> str | None:
     return "text" if is_content or values.is_prose(cells) else None
 
 
-def _object_kind(usage: Usage) -> str | None:
+def _object_kind(use: ControlUse) -> str | None:
     """The tag of the object that these results were made on, if they show it."""
-    if kind := _OBJECTS.get(usage.tag.removesuffix("labels")):
+    if kind := _OBJECTS.get(use.tag.removesuffix("labels")):
         return kind
-    results = [result for result, _ in usage.examples]
+    results = [result for result, _ in use.examples]
     value = results[0].value
     if "sequence" in value:
         return "video"
     if "startOffset" in value:
         return "paragraphs" if str(value.get("start")).isdecimal() else "hypertext"
     if "start" in value:
-        is_heard = any(values.medium_of(cell) == "audio" for cell in usage.examples[0][1].values())
+        is_heard = any(values.medium_of(cell) == "audio" for cell in use.examples[0][1].values())
         return (
             "audio"
             if any(map(_is_in_seconds, results)) or (is_heard and results[0].to_name == "audio")
@@ -123,20 +123,20 @@ def _is_in_seconds(result: Result) -> bool:
 
 
 def _field_for(
-    usage: Usage, kind: str | None, fields: dict[str, list[Any]], shown: dict[str, str]
+    use: ControlUse, kind: str | None, fields: dict[str, list[Any]], shown: dict[str, str]
 ) -> str | None:
     """The field of the data that the control's object displays."""
-    to_name = usage.examples[0][0].to_name
+    to_name = use.examples[0][0].to_name
     texts = [name for name, cells in fields.items() if isinstance(cells[0], str)]
     if kind == "text":
         quoted = {
-            name: sum(_quotes(result, data.get(name)) for result, data in usage.examples) for name in texts
+            name: sum(_quotes(result, data.get(name)) for result, data in use.examples) for name in texts
         }
         if any(quoted.values()):
             return max(texts, key=lambda name: (quoted[name], name == to_name))
     if to_name in fields:
         return to_name
-    if kind in ("paragraphs", "list") or usage.has_items:
+    if kind in ("paragraphs", "list") or use.has_items:
         return next((name for name, cells in fields.items() if isinstance(cells[0], list)), None)
     wanted = "text" if kind == "hypertext" else kind
     fitting = [name for name, tag in shown.items() if wanted in (None, tag)]
@@ -164,20 +164,20 @@ def _object(name: str, tag: str, field: str | None, fields: dict[str, list[Any]]
     return Tag(tag, attributes)
 
 
-def _attributes(usage: Usage, *, is_drawn_on: bool) -> dict[str, str]:
-    if usage.tag not in _VALUE_KEYS:
+def _attributes(use: ControlUse, *, is_drawn_on: bool) -> dict[str, str]:
+    if use.tag not in _VALUE_KEYS:
         return {}
-    examples = [result.value for result, _ in usage.examples]
+    examples = [result.value for result, _ in use.examples]
     has_geometry = any(not _GEOMETRY_KEYS.isdisjoint(value) for value in examples)
-    is_labeling = has_geometry and usage.tag == "taxonomy" and not is_drawn_on
+    is_labeling = has_geometry and use.tag == "taxonomy" and not is_drawn_on
     is_time = all(_TIME_OF_DAY.fullmatch(str(value.get("datetime"))) for value in examples)
     settings = {
         "labeling": is_labeling and "true",
         "perregion": has_geometry and not is_labeling and "true",
-        "peritem": usage.has_items and not has_geometry and "true",
-        "choice": usage.tag == "choices" and usage.has_several and "multiple",
-        "allownested": usage.tag == "choices" and usage.has_paths and "true",
-        "maxrating": usage.highest_rating > _USUAL_MAX_RATING and str(int(usage.highest_rating)),
+        "peritem": use.has_items and not has_geometry and "true",
+        "choice": use.tag == "choices" and use.has_several and "multiple",
+        "allownested": use.tag == "choices" and use.has_paths and "true",
+        "maxrating": use.highest_rating > _USUAL_MAX_RATING and str(int(use.highest_rating)),
         "only": is_time and "time",
     }
     return {name: value for name, value in settings.items() if isinstance(value, str)}

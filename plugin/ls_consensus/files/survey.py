@@ -15,7 +15,7 @@ _EXAMPLES_KEPT = 50
 
 
 @dataclass
-class Usage:
+class ControlUse:
     """How one control was used."""
 
     types: Counter[str] = field(default_factory=Counter)
@@ -50,7 +50,7 @@ class Usage:
         elif result.type == "rating" and isinstance(entries, int | float):
             self.highest_rating = max(self.highest_rating, entries)
 
-    def absorb(self, other: "Usage") -> None:
+    def absorb(self, other: "ControlUse") -> None:
         self.types += other.types
         self.labels |= other.labels
         self.has_several |= other.has_several
@@ -62,7 +62,7 @@ class Usage:
 
 @dataclass
 class Survey:
-    controls: dict[str, Usage] = field(default_factory=dict)
+    controls: dict[str, ControlUse] = field(default_factory=dict)
     data: list[Json] = field(default_factory=list)
     """Of the first tasks."""
     unreadable: str = ""
@@ -80,7 +80,7 @@ class Survey:
             for annotation in task.annotations:
                 for result in () if annotation.was_cancelled else annotation.result or ():
                     if name := result.from_name:
-                        (controls.get(name) or controls.setdefault(name, Usage())).add(result, task.data)
+                        (controls.get(name) or controls.setdefault(name, ControlUse())).add(result, task.data)
         return survey
 
     @classmethod
@@ -88,8 +88,8 @@ class Survey:
         """The data is that of the first source with any, since the others repeat it."""
         whole = cls(data=next((survey.data for survey in surveys if survey.data), []))
         for survey in surveys:
-            for name, usage in survey.controls.items():
-                whole.controls.setdefault(name, Usage()).absorb(usage)
+            for name, use in survey.controls.items():
+                whole.controls.setdefault(name, ControlUse()).absorb(use)
         return whole
 
 

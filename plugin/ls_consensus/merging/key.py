@@ -8,7 +8,7 @@ from itertools import chain
 from ls_consensus.errors import ConsensusError, SettingError
 from ls_consensus.formats.config import LabelingConfig, look_up
 from ls_consensus.formats.tasks import Task
-from ls_consensus.merging.content import fingerprint
+from ls_consensus.merging.fingerprints import fingerprint
 
 ROW_NUMBER = re.compile(
     r"|unnamed: ?\d+(\.\d+)?|_*index_*|idx|level_0|row(_?(number|num|id))?|#", re.IGNORECASE

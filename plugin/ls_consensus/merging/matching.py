@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ls_consensus.errors import ConsensusError
 from ls_consensus.formats.config import LabelingConfig, look_up
 from ls_consensus.formats.tasks import Task, TaskId
-from ls_consensus.merging.content import fingerprint
+from ls_consensus.merging.fingerprints import fingerprint
 from ls_consensus.merging.key import Fields, check_key, choose_key, content_fields
 
 # Resizing an image rounds its sides, which moves its aspect ratio by less than this factor.

@@ -12,13 +12,13 @@ from ls_consensus.formats.config import LabelingConfig, look_up
 from ls_consensus.formats.project import Project
 from ls_consensus.formats.tasks import Annotation, AnnotatorId, Prediction, Task, TaskId
 from ls_consensus.merging.configs import check_same_controls
-from ls_consensus.merging.content import fingerprint
+from ls_consensus.merging.fingerprints import fingerprint
 from ls_consensus.merging.matching import Copy, match_tasks
 from ls_consensus.merging.people import People
 from ls_consensus.options import Options
 from ls_consensus.pipeline.outcome import Outcome
 
-Source = TypeVar("Source", int, str)
+SourceId = TypeVar("SourceId", int, str)
 """The id of a live project, or the name of a file."""
 _Groups: TypeAlias = Sequence[Sequence[Copy]]
 
@@ -34,19 +34,19 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Merged(Generic[Source]):
+class Merged(Generic[SourceId]):
     project: Project
     places: dict[TaskId, tuple[Place, ...]]
     """By merged task."""
-    members: Mapping[Source, Project]
-    user_ids: Mapping[Source, Mapping[AnnotatorId, AnnotatorId]]
+    members: Mapping[SourceId, Project]
+    user_ids: Mapping[SourceId, Mapping[AnnotatorId, AnnotatorId]]
     """By source and merged annotator: their id in that source."""
 
-    def split(self, outcome: Outcome) -> dict[Source, Outcome]:
+    def split(self, outcome: Outcome) -> dict[SourceId, Outcome]:
         """What each member is to show, under its own task and user ids."""
         return {source: self._part(outcome, source) for source in self.members}
 
-    def _part(self, outcome: Outcome, source: Source) -> Outcome:
+    def _part(self, outcome: Outcome, source: SourceId) -> Outcome:
         own = self.user_ids[source]
         # Someone from another member still marks a task as one where a novice differs, but gets no tab here.
         tasks = [
@@ -65,7 +65,7 @@ class Merged(Generic[Source]):
         return replace(outcome, project=self.members[source], tasks=tasks, flagged=flagged)
 
 
-def merge(members: Mapping[Source, Project], options: Options, *, title: str) -> Merged[Source]:
+def merge(members: Mapping[SourceId, Project], options: Options, *, title: str) -> Merged[SourceId]:
     """One project with every member's annotations. The members' own tasks are left as they are.
 
     The tasks of live projects get ids from their content, since decisions are stored by them. Those of
@@ -96,7 +96,7 @@ def merge(members: Mapping[Source, Project], options: Options, *, title: str) ->
         task_id: tuple(Place(sources[source], task.id, _is_annotated(task)) for source, task in group)
         for task_id, group in zip(ids, groups, strict=True)
     }
-    user_ids: dict[Source, dict[AnnotatorId, AnnotatorId]] = {source: {} for source in sources}
+    user_ids: dict[SourceId, dict[AnnotatorId, AnnotatorId]] = {source: {} for source in sources}
     for (position, user_id), person in people.ids.items():
         if person is not None and user_id is not None:
             user_ids[sources[position]][person] = user_id

@@ -21,7 +21,7 @@ from ls_consensus.pipeline.outcome import Question, TaskOutcome
 from ls_consensus.pipeline.votes import TaskVotes, Vote
 
 
-class Source(Struct, Generic[Geometry], gc=False):
+class SourceRegion(Struct, Generic[Geometry], gc=False):
     """A region of one annotation. Results that share an id are one region."""
 
     vote: Vote
@@ -50,7 +50,7 @@ class MergedRegion(NamedTuple):
     frame: Result
     """Its result, without labels."""
     labels: tuple[str, ...]
-    sources: Sequence[Source[Any]]
+    sources: Sequence[SourceRegion[Any]]
 
 
 class RegionColumn(Column[Regions[Geometry]]):
@@ -68,9 +68,9 @@ class RegionColumn(Column[Regions[Geometry]]):
             for control in context.config.controls
             if control in labellers or (control.per_region and control.to_name == self.control.to_name)
         ]
-        self._sources: list[list[Source[Geometry]]] = []
+        self._sources: list[list[SourceRegion[Geometry]]] = []
         """Aligned with the rows, and with the regions of each."""
-        self._gold_sources: dict[Question, list[Source[Geometry]]] = {}
+        self._gold_sources: dict[Question, list[SourceRegion[Geometry]]] = {}
 
     def read(self, votes: TaskVotes) -> None:
         task = votes.task
@@ -87,7 +87,7 @@ class RegionColumn(Column[Regions[Geometry]]):
             self._gold_sources[task.id] = sources
             self._add_gold(task.id, votes.gold, _answer(sources), accepted=votes.gold_is_accepted)
 
-    def _decode(self, vote: Vote, task: Task) -> list[Source[Geometry]] | None:
+    def _decode(self, vote: Vote, task: Task) -> list[SourceRegion[Geometry]] | None:
         """The regions that this annotation drew, or None if it gives no answer."""
         drawn = [(tool, result) for tool in self.tools for result in vote.results.get(tool.control.name, ())]
         if not drawn:
@@ -109,7 +109,7 @@ class RegionColumn(Column[Regions[Geometry]]):
             except ValueError as error:
                 self.context.left_out.add(f'a region of "{self.control.name}": {error}', task.id)
             else:
-                sources.append(Source(vote, region, result, tool, others))
+                sources.append(SourceRegion(vote, region, result, tool, others))
         # If nothing could be read, the annotator has still not said "nothing here".
         return sources or None
 
@@ -144,7 +144,7 @@ class RegionColumn(Column[Regions[Geometry]]):
             self.merged.append(MergedRegion(task, frame, region.labels, sources))
         return True
 
-    def _sources_of(self, support: Support) -> list[Source[Geometry]]:
+    def _sources_of(self, support: Support) -> list[SourceRegion[Geometry]]:
         sources = [self._sources[row][position] for row, position in support.drawn]
         if self.outcome:
             for source, (row, _) in zip(sources, support.drawn, strict=True):
@@ -152,13 +152,13 @@ class RegionColumn(Column[Regions[Geometry]]):
         return sources
 
     @cached_property
-    def _sources_by_task(self) -> dict[Question, list[Source[Geometry]]]:
-        by_task: dict[Question, list[Source[Geometry]]] = defaultdict(list)
+    def _sources_by_task(self) -> dict[Question, list[SourceRegion[Geometry]]]:
+        by_task: dict[Question, list[SourceRegion[Geometry]]] = defaultdict(list)
         for task, sources in zip(self.questions, self._sources, strict=True):
             by_task[task] += sources
         return by_task
 
-    def _all_sources(self, task: TaskOutcome, region: Region[Geometry]) -> list[Source[Geometry]]:
+    def _all_sources(self, task: TaskOutcome, region: Region[Geometry]) -> list[SourceRegion[Geometry]]:
         """Every region on this one's item, the most alike first."""
         return sorted(
             (source for source in self._sources_by_task[task.id] if source.region.item == region.item),
@@ -170,7 +170,11 @@ class RegionColumn(Column[Regions[Geometry]]):
         )
 
     def _frame(
-        self, position: int, region: Region[Geometry], models: Sequence[Source[Geometry]], task: TaskOutcome
+        self,
+        position: int,
+        region: Region[Geometry],
+        models: Sequence[SourceRegion[Geometry]],
+        task: TaskOutcome,
     ) -> Result:
         drawn = [Drawn(source.region.geometry, source.result) for source in models]
         like = drawn[0].result
@@ -188,7 +192,7 @@ class RegionColumn(Column[Regions[Geometry]]):
         )
 
     def _with_labels(
-        self, frame: Result, labels: tuple[str, ...], models: Sequence[Source[Geometry]]
+        self, frame: Result, labels: tuple[str, ...], models: Sequence[SourceRegion[Geometry]]
     ) -> list[Result]:
         """The region's own result, and one for each separate Labels control that gave it a label."""
         results, own = [], list(labels)
@@ -205,5 +209,5 @@ class RegionColumn(Column[Regions[Geometry]]):
         return [structs.replace(frame, value={**frame.value, **labelled}), *results]
 
 
-def _answer(sources: Sequence[Source[Geometry]]) -> Regions[Geometry]:
+def _answer(sources: Sequence[SourceRegion[Geometry]]) -> Regions[Geometry]:
     return tuple(source.region for source in sources)

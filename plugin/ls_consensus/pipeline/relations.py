@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from crowd_consensus import TaskStatus
 from ls_consensus.formats.tasks import AnnotatorId, Result, TaskId
-from ls_consensus.pipeline.regions import MergedRegion, Source
+from ls_consensus.pipeline.regions import MergedRegion, SourceRegion
 from ls_consensus.pipeline.votes import Vote
 
 # A filtered annotator still counts for a little, so that their vote stands where nobody else has one.
@@ -37,7 +37,7 @@ def add_relations(regions: Iterable[MergedRegion]) -> None:
 def _add_to_task(regions: list[MergedRegion]) -> None:
     task = regions[0].task
     is_gold = any(source.is_gold for region in regions for source in region.sources)
-    drawers: list[dict[AnnotatorId, Source[Any]]] = [
+    drawers: list[dict[AnnotatorId, SourceRegion[Any]]] = [
         {source.vote.annotator: source for source in region.sources if source.is_gold == is_gold}
         for region in regions
     ]
@@ -51,7 +51,7 @@ def _add_to_task(regions: list[MergedRegion]) -> None:
 
 
 def _links_by_pair(
-    drawers: list[dict[AnnotatorId, Source[Any]]],
+    drawers: list[dict[AnnotatorId, SourceRegion[Any]]],
 ) -> dict[tuple[int, int], dict[AnnotatorId, frozenset[_Link]]]:
     """By pair of consensus regions and by annotator. A relation to a region that is gone is gone too."""
     votes: dict[AnnotatorId, Vote] = {}

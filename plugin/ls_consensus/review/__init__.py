@@ -1,1 +1,1 @@
-"""What reviewers see and what they decide. Each run leaves a snapshot for the pages; decisions are kept."""
+"""What reviewers see. Each run leaves a snapshot, from which the pages are drawn."""

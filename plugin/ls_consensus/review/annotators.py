@@ -9,8 +9,8 @@ import numpy as np
 from crowd_consensus.arrays import Floats
 from ls_consensus.pipeline import Outcome
 from ls_consensus.pipeline.summary import ControlSummary
+from ls_consensus.review.control_rows import ControlRows
 from ls_consensus.review.records import AnnotatorRecord, Confusion, Period, SkillRecord
-from ls_consensus.review.rows import Rows
 from ls_consensus.review.timing import Timing
 
 _CLASSES_SHOWN = 10
@@ -21,7 +21,9 @@ _LEAST_PER_PERIOD = 15
 _LEAST_ROOM = 0.25
 
 
-def annotator_records(outcome: Outcome, controls: Sequence[Rows], timing: Timing) -> list[AnnotatorRecord]:
+def annotator_records(
+    outcome: Outcome, controls: Sequence[ControlRows], timing: Timing
+) -> list[AnnotatorRecord]:
     skills: defaultdict[Any, dict[str, SkillRecord]] = defaultdict(dict)
     for rows in controls:
         for annotator, skill in _skills(rows, timing):
@@ -40,7 +42,7 @@ def annotator_records(outcome: Outcome, controls: Sequence[Rows], timing: Timing
     ]
 
 
-def _skills(rows: Rows, timing: Timing) -> Iterator[tuple[Any, SkillRecord]]:
+def _skills(rows: ControlRows, timing: Timing) -> Iterator[tuple[Any, SkillRecord]]:
     tasks = rows.task_number[rows.votes.task]
     compared = rows.by_annotator(rows.is_compared, tasks)
     room = _room(ControlSummary.of(rows.control))
@@ -81,7 +83,7 @@ def _periods(moments: Floats, matches: Floats, skill: float, room: float) -> lis
     return list(map(Period, starts.tolist(), ends.tolist(), sizes.tolist(), skills.tolist()))
 
 
-def _confusion(expected: Mapping[tuple[Any, Any], float], rows: Rows) -> Confusion | None:
+def _confusion(expected: Mapping[tuple[Any, Any], float], rows: ControlRows) -> Confusion | None:
     """The matrix over all classes or, where there are many, over those most often mistaken."""
     if not expected:
         return None

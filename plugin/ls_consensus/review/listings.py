@@ -10,8 +10,8 @@ from crowd_consensus.next_answer import plan_next_answers
 from ls_consensus.pipeline import Outcome
 from ls_consensus.pipeline.outcome import TaskOutcome
 from ls_consensus.pipeline.votes import MODEL_PREFIX
+from ls_consensus.review.control_rows import ControlRows
 from ls_consensus.review.records import AnnotatorRecord, Listing, NextAnswer
-from ls_consensus.review.rows import Rows
 from ls_consensus.review.timing import Timing
 
 # Under this, one more answer is not expected to mend even one task in a thousand.
@@ -20,7 +20,7 @@ _LEAST_GAIN = 0.001
 
 def listings(
     outcome: Outcome,
-    controls: Sequence[Rows],
+    controls: Sequence[ControlRows],
     annotators: Sequence[AnnotatorRecord],
     wanted: Mapping[int, NextAnswer],
 ) -> Iterator[tuple[str, list[int]]]:
@@ -41,7 +41,7 @@ def listings(
             yield Listing.OVERTURNED.of(name), rows.tasks_of(least_sure_first)
 
 
-def next_answers(controls: Sequence[Rows], timing: Timing) -> dict[int, NextAnswer]:
+def next_answers(controls: Sequence[ControlRows], timing: Timing) -> dict[int, NextAnswer]:
     """By task number. A task takes the gain and the suggestion of the question that gains most."""
     best: dict[int, NextAnswer] = {}
     for rows in controls:

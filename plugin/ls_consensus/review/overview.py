@@ -10,15 +10,15 @@ from crowd_consensus import TaskStatus
 from ls_consensus.options import Options
 from ls_consensus.pipeline import Outcome
 from ls_consensus.pipeline.summary import ControlSummary, Summary
+from ls_consensus.review.control_rows import ControlRows
 from ls_consensus.review.records import Component, ControlRecord, Mixup, Overview
-from ls_consensus.review.rows import Rows
 
 _HISTOGRAM_STEPS = 10
 _MIXUPS_KEPT = 5
 
 
 def overview(
-    outcome: Outcome, controls: Sequence[Rows], options: Options, median_seconds: float | None
+    outcome: Outcome, controls: Sequence[ControlRows], options: Options, median_seconds: float | None
 ) -> Overview:
     summary = Summary.of(outcome)
     answered = [task for task in outcome.tasks if task.status]
@@ -44,7 +44,7 @@ def overview(
     )
 
 
-def _control(rows: Rows) -> ControlRecord:
+def _control(rows: ControlRows) -> ControlRecord:
     return ControlRecord(
         summary=ControlSummary.of(rows.control),
         statuses=Counter(found.status for found in rows.control.annotators),
@@ -55,7 +55,7 @@ def _control(rows: Rows) -> ControlRecord:
     )
 
 
-def _mixups(rows: Rows) -> list[Mixup]:
+def _mixups(rows: ControlRows) -> list[Mixup]:
     if not rows.has_classes:
         return []
     mistaken = np.flatnonzero(rows.similarity < 1)

@@ -12,8 +12,8 @@ from crowd_consensus.structured.kind import Kind, Pairwise
 from ls_consensus.formats.codecs.base import StructuredCodec
 from ls_consensus.options import Options
 from ls_consensus.pipeline.run import DIFFERS_BELOW
+from ls_consensus.review.control_rows import ControlRows
 from ls_consensus.review.records import Pair, Pairs
-from ls_consensus.review.rows import Rows
 
 _MATRIX_SIZE = 16
 _ALIKE_KEPT = 4
@@ -26,7 +26,7 @@ _STRUCTURED_BUDGET = 30_000
 _COSTLY_BUDGET = 500
 
 
-def compare_pairs(rows: Rows, options: Options) -> Pairs:
+def compare_pairs(rows: ControlRows, options: Options) -> Pairs:
     kind, budget = _kind_and_budget(rows, options)
     questions, is_sample = _sample(rows, budget)
     if not len(questions):
@@ -47,7 +47,7 @@ def compare_pairs(rows: Rows, options: Options) -> Pairs:
 class _PairTable:
     """Totals for each pair of annotators who met. Annotators are positions in `Votes.annotators`."""
 
-    def __init__(self, rows: Rows, first: Indices, second: Indices, similarity: Floats) -> None:
+    def __init__(self, rows: ControlRows, first: Indices, second: Indices, similarity: Floats) -> None:
         self._n_annotators = rows.votes.n_annotators
         named = {found.annotator for found in rows.control.annotators}
         is_named = np.array([annotator in named for annotator in rows.votes.annotators.tolist()])
@@ -101,7 +101,7 @@ class _PairTable:
         )
 
 
-def _kind_and_budget(rows: Rows, options: Options) -> tuple[Kind[Any] | None, int]:
+def _kind_and_budget(rows: ControlRows, options: Options) -> tuple[Kind[Any] | None, int]:
     codec = rows.control.codec
     if not isinstance(codec, StructuredCodec):
         return None, _PLAIN_BUDGET
@@ -110,7 +110,7 @@ def _kind_and_budget(rows: Rows, options: Options) -> tuple[Kind[Any] | None, in
     return codec.kind(), _COSTLY_BUDGET if codec.kind().is_costly else _STRUCTURED_BUDGET
 
 
-def _sample(rows: Rows, budget: int) -> tuple[Indices, bool]:
+def _sample(rows: ControlRows, budget: int) -> tuple[Indices, bool]:
     """The questions to compare on, and whether those are fewer than all with several annotators."""
     sizes = np.diff(rows.votes.bounds)
     cost, shared = sizes * (sizes - 1) // 2, np.flatnonzero(rows.votes.overlap > 1)
@@ -122,7 +122,7 @@ def _sample(rows: Rows, budget: int) -> tuple[Indices, bool]:
 
 
 def _compare(
-    rows: Rows, questions: Indices, kind: Kind[Any] | None
+    rows: ControlRows, questions: Indices, kind: Kind[Any] | None
 ) -> Iterator[tuple[Indices, Indices, Floats]]:
     """In batches, the positions of two answers to one question, and their similarity."""
     starts = rows.votes.bounds[questions]
@@ -141,7 +141,7 @@ def _compare(
             yield first, second, _plain_similarities(rows, first, second)
 
 
-def _plain_similarities(rows: Rows, first: Indices, second: Indices) -> Floats:
+def _plain_similarities(rows: ControlRows, first: Indices, second: Indices) -> Floats:
     """The codec is asked once for each distinct pair of answers."""
     answers, codes = rows.coded
     distinct, pair = np.unique(codes[first] * len(answers) + codes[second], return_inverse=True)

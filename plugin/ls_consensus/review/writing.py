@@ -15,11 +15,11 @@ from ls_consensus.merging import Place
 from ls_consensus.options import Options
 from ls_consensus.pipeline import Outcome
 from ls_consensus.review.annotators import annotator_records
+from ls_consensus.review.control_rows import ControlRows
 from ls_consensus.review.listings import listings, next_answers
 from ls_consensus.review.overview import overview
 from ls_consensus.review.pairs import compare_pairs
 from ls_consensus.review.records import NextAnswer, TaskRecord
-from ls_consensus.review.rows import Rows
 from ls_consensus.review.snapshot import FILE_NAME, NUMBER_TYPE, SCHEMA, Snapshot
 from ls_consensus.review.timing import Timing
 
@@ -50,7 +50,7 @@ def snapshot_in_memory(outcome: Outcome, options: Options) -> Snapshot:
 
 def _fill(database: sqlite3.Connection, outcome: Outcome, options: Options, places: Places) -> None:
     numbers = {task.id: number for number, task in enumerate(outcome.tasks)}
-    controls = [Rows(control, numbers) for control in outcome.controls]
+    controls = [ControlRows(control, numbers) for control in outcome.controls]
     timing = Timing(outcome.tasks)
     annotators = annotator_records(outcome, controls, timing)
     wanted = next_answers(controls, timing)
@@ -87,7 +87,7 @@ def _fill(database: sqlite3.Connection, outcome: Outcome, options: Options, plac
 
 
 def _tasks(
-    outcome: Outcome, controls: Sequence[Rows], wanted: Mapping[int, NextAnswer], places: Places
+    outcome: Outcome, controls: Sequence[ControlRows], wanted: Mapping[int, NextAnswer], places: Places
 ) -> Iterator[tuple[int, str, bytes, bytes]]:
     by_control = [rows.questions_by_task(len(outcome.tasks)) for rows in controls]
     for number, (task, row) in enumerate(zip(outcome.tasks, rows_of(outcome), strict=True)):

@@ -17,7 +17,7 @@ from ls_consensus.review.records import QuestionRecord
 _DECIMALS = 4
 
 
-class Rows:
+class ControlRows:
     """Arrays are (n_answers,) in the order of `votes`, unless they say otherwise."""
 
     def __init__(self, control: ControlOutcome, task_numbers: Mapping[TaskId, int]) -> None:
