@@ -1,13 +1,13 @@
 """Decides what a project should show of an outcome, and has it written."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from msgspec import structs
 
 from crowd_consensus import TaskStatus
-from ls_consensus.formats.tasks import CONSENSUS_VERSION, Prediction
+from ls_consensus.formats.tasks import CONSENSUS_VERSION, Prediction, TaskId
 from ls_consensus.options import Options
 from ls_consensus.pipeline.left_out import LeftOut
 from ls_consensus.pipeline.outcome import Outcome, TaskOutcome
@@ -51,25 +51,13 @@ def publish(
     plan = Plan.between(wanted, held, unread)
     writer = PredictionWriter(client, info.id, progress)
     failed = {} if dry_run else writer.converge(wanted, plan, unread)
-    failures = LeftOut()
-    for task_id, reason in failed.items():
-        failures.add(f"a prediction: {reason}", task_id)
 
     progress("Writing tabs")
     in_use = {marker for task in tasks if task.result for marker in markers[task.id]}
-    candidates = [tabs.task_tab(tabs.DISPUTED), tabs.task_tab(tabs.NOVICE_DIFFERS)]
-    candidates += [tabs.annotator_tab(annotator, outcome.name_of(annotator)) for annotator in named]
-    tab_changes = tabs.publish_tabs(
-        client, info.id, [tab for tab in candidates if tab.marker in in_use], dry_run=dry_run
-    )
+    tab_changes = tabs.publish_tabs(client, info.id, _tabs_for(in_use, outcome, named), dry_run=dry_run)
 
-    changes = Counter(
-        created=sum(each.task not in failed and each.task not in writer.deleted for each in plan.create),
-        updated=sum(each.task not in failed for each in plan.update),
-        withdrawn=sum(each.task not in failed for each in plan.withdraw),
-        unchanged=plan.unchanged,
-    )
-    published = Published([_line("predictions", +changes), _line("tabs", tab_changes)], failures.lines())
+    changes = _count_changes(plan, failed, writer.deleted)
+    published = Published([_line("predictions", changes), _line("tabs", tab_changes)], _failure_lines(failed))
     if dry_run:
         published.written.insert(0, "nothing, in a dry run. A real run would leave:")
     if writer.deleted:
@@ -122,6 +110,29 @@ def _marked(prediction: Prediction, markers: list[str]) -> Prediction:
     first, *rest = prediction.result
     marked = structs.replace(first, meta={**first.meta, "tabs": markers})
     return structs.replace(prediction, result=[marked, *rest])
+
+
+def _tabs_for(markers: set[str], outcome: Outcome, named: Sequence[int]) -> list[tabs.Tab]:
+    """The tabs that would show a task."""
+    possible = [tabs.task_tab(tabs.DISPUTED), tabs.task_tab(tabs.NOVICE_DIFFERS)]
+    possible += [tabs.annotator_tab(annotator, outcome.name_of(annotator)) for annotator in named]
+    return [tab for tab in possible if tab.marker in markers]
+
+
+def _count_changes(plan: Plan, failed: Container[object], deleted: Container[object]) -> Counter[str]:
+    return +Counter(
+        created=sum(each.task not in failed and each.task not in deleted for each in plan.create),
+        updated=sum(each.task not in failed for each in plan.update),
+        withdrawn=sum(each.task not in failed for each in plan.withdraw),
+        unchanged=plan.unchanged,
+    )
+
+
+def _failure_lines(failed: Mapping[TaskId, str]) -> list[str]:
+    failures = LeftOut()
+    for task_id, reason in failed.items():
+        failures.add(f"a prediction: {reason}", task_id)
+    return failures.lines()
 
 
 def _line(things: str, changes: Counter[str]) -> str:

@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 from ls_consensus.errors import ConsensusError
 from ls_consensus.formats.config import parse_config
 from ls_consensus.formats.project import Project
-from ls_consensus.formats.tasks import AnnotatorId, Json, Prediction, Task, TaskId, User, decode_task
+from ls_consensus.formats.tasks import AnnotatorId, Json, Prediction, Task, TaskId, User
 from ls_consensus.progress import Progress, silent
 from ls_consensus.studio.client import Client, RefusedError, UnansweredError
 
@@ -83,10 +83,6 @@ def read_project(
 
 def read_users(client: Client) -> dict[AnnotatorId, User]:
     return {user.id: user for user in client.get("/api/users/", list[User]) if user.id is not None}
-
-
-def read_tasks(client: Client, project_id: int, progress: Progress = silent) -> Iterator[Task]:
-    return map(decode_task, read_raw_tasks(client, project_id, TASK_FIELDS, progress=progress))
 
 
 def read_task_ids(client: Client, project_id: int) -> set[int]:
