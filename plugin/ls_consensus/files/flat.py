@@ -141,17 +141,14 @@ class FlatExport:
         """For a column on which a task's rows agree, as in one annotator's own export."""
         if names.is_verdict(column) or names.is_id(column) or not isinstance(cells[0], str):
             return False
-        if (
-            self._is_json
-            and (order := list(next(each for each in self._annotated if column in each)))[0] != "id"
-        ):
+        order = list(next(record for record in self._annotated if column in record))
+        if self._is_json and order[0] != "id":
             # The data comes first, then the id, then the controls.
             return "id" in order and order.index(column) > order.index("id")
+        has_usual_name = names.plain(column) in names.LABEL
         if self._has_overlap:
-            return names.plain(column) in names.LABEL and not any(
-                map(self._varies_within_tasks, self._columns)
-            )
-        return names.plain(column) in names.LABEL or 1 < len(set(map(str, cells))) <= len(cells) / 2
+            return has_usual_name and not any(map(self._varies_within_tasks, self._columns))
+        return has_usual_name or 1 < len(set(map(str, cells))) <= len(cells) / 2
 
     def _varies_within_tasks(self, column: str) -> bool:
         first: dict[str, Any] = {}

@@ -71,7 +71,8 @@ class Table:
             task = str(count) if task_at is None else cells[task_at].strip()
             annotator = self.name if annotator_at is None else cells[annotator_at].strip()
             if not task or not annotator or task in _SUMS:
-                self.nameless += [line] * any(map(str.strip, cells))
+                if any(map(str.strip, cells)):
+                    self.nameless.append(line)
                 continue
             rows = self.rows.setdefault(task, [])
             if long:

@@ -65,11 +65,7 @@ def find_layout(grid: Grid, given: Columns, controls: Sequence[str]) -> Layout:
     labels = labels or _label_columns(free, controls)
     sample = _sample(grid)
     if annotator:
-        # An `id` that never repeats numbers the rows, if the content does repeat.
-        content = names.find(free, names.CONTENT)
-        numbering = [
-            name for name in free if content and _repeats(sample[content]) and not _repeats(sample[name])
-        ]
+        numbering = _numbering_columns(free, sample)
         task = task or _task_column([name for name in free if name not in (*labels, *numbering)])
         rest = [name for name in free if name != task and not ROW_NUMBER.fullmatch(name)]
         if task and (labels or len(rest) == 1):
@@ -77,11 +73,8 @@ def find_layout(grid: Grid, given: Columns, controls: Sequence[str]) -> Layout:
         raise _unclear(grid, "--label-column" if task else "--task-column")
 
     task = task or _task_column([name for name in free if name not in labels])
-    wide = (
-        []
-        if given.labels
-        else _annotator_columns({name: sample[name] for name in free if name not in (task, *labels)})
-    )
+    others = {name: sample[name] for name in free if name not in (task, *labels)}
+    wide = [] if given.labels else _annotator_columns(others)
     if len(wide) > 1 and (task or len(sample[wide[0]]) > 1):
         # Without a usual name, the first column still names the tasks if no two of its cells are alike.
         first = next((name for name in free if sample[name]), "")
@@ -111,6 +104,14 @@ def _sample(grid: Grid) -> dict[str, list[str]]:
     }
 
 
+def _numbering_columns(columns: Sequence[str], sample: dict[str, list[str]]) -> list[str]:
+    """An `id` that never repeats numbers the rows, if the content does repeat."""
+    content = names.find(columns, names.CONTENT)
+    if not (content and _repeats(sample[content])):
+        return []
+    return [name for name in columns if not _repeats(sample[name])]
+
+
 def _repeats(cells: Sequence[str]) -> bool:
     return len(set(cells)) < len(cells)
 
@@ -128,14 +129,7 @@ def _label_columns(header: Sequence[str], controls: Sequence[str]) -> list[str]:
 
 def _annotator_columns(sample: dict[str, list[str]]) -> list[str]:
     """Annotators give the same labels as each other. A column of texts, dates or batch numbers does not."""
-    candidates = {
-        name: cells
-        for name, cells in sample.items()
-        if not (
-            ROW_NUMBER.fullmatch(name) or names.is_verdict(name) or names.is_id(name) or names.is_remark(name)
-        )
-        and names.plain(name) not in names.CONTENT
-    }
+    candidates = {name: cells for name, cells in sample.items() if _may_name_annotator(name)}
     holders = Counter(label for cells in candidates.values() for label in set(cells))
     # A column that starts further down than the sample is kept: if it is empty, it adds nothing.
     alike = [
@@ -153,13 +147,16 @@ def _annotator_columns(sample: dict[str, list[str]]) -> list[str]:
         and all(len(set(candidates[name])) > values.FEW_VALUES for name in sharing)
     ):
         return [name for name in candidates if name in numeric or name in alike]
+    if not sharing:
+        return []
     # One who uses labels of their own still has a column named like the others: rater1, label_ann.
     stems = {_LAST_PART.sub("#", name) for name in sharing} - {*sharing}
-    return (
-        [name for name in candidates if name in alike or _LAST_PART.sub("#", name) in stems]
-        if sharing
-        else []
-    )
+    return [name for name in candidates if name in alike or _LAST_PART.sub("#", name) in stems]
+
+
+def _may_name_annotator(column: str) -> bool:
+    is_bookkeeping = ROW_NUMBER.fullmatch(column) or names.is_id(column) or names.is_remark(column)
+    return not (is_bookkeeping or names.is_verdict(column) or names.plain(column) in names.CONTENT)
 
 
 def _unclear(grid: Grid, flags: str) -> LayoutError:
