@@ -132,7 +132,9 @@ class Pairwise(Kind[Answer]):
     def supports_by_task(
         self, consensus: Sequence[Answer], panels: Sequence[Panel[Answer]]
     ) -> Sequence[Sequence[Support] | None]:
-        return (self.regions or super()).supports_by_task(consensus, panels)
+        if self.regions is None:
+            return super().supports_by_task(consensus, panels)
+        return self.regions.supports_by_task(consensus, panels)
 
     def similarities(self, answers: Sequence[Answer]) -> Floats:
         matrix = np.eye(len(answers))
