@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
+from benchmarks.markdown import print_header, print_row
 from benchmarks.speed.measure import COMMAND, process_cost
 from ls_consensus.files.writing.outputs import write_whole
 from ls_consensus.files.writing.sheets import sheet
@@ -38,9 +39,9 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=5000, help="the usual size")
     usual = parser.parse_args().tasks
     small, large = dict(_measure(usual)), dict(_measure(10 * usual))
-    print(f"| {ANNOTATORS} answers a task | {usual:,} tasks | {10 * usual:,} tasks |\n|---|---|---|")
+    print_header(f"{ANNOTATORS} answers a task", f"{usual:,} tasks", f"{10 * usual:,} tasks")
     for name in small:
-        print(f"| {name} | {small[name]} | {large[name]} |")
+        print_row(name, small[name], large[name])
 
 
 def _measure(n_tasks: int) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 import requests
 
+from benchmarks.markdown import print_header, print_row
 from benchmarks.speed.measure import COMMAND
 from benchmarks.studio import CONFIG, environment, simulated_project, studio_and_settings
 from ls_consensus.demo.label_studio import free_port
@@ -32,10 +33,10 @@ def main() -> None:
         large, small = simulated_project(studio, arguments.tasks), simulated_project(studio, 100)
         for project in (large, small):
             connect(settings, project.id, backend.url)
-        print("| call | calls | median | 99th percentile | slowest |\n|---|--:|--:|--:|--:|")
+        print_header("call", "calls", "median", "99th percentile", "slowest")
         for call, seconds in reply_seconds(backend, large, small).items():
-            figures = " | ".join(f"{1000 * each:.0f} ms" for each in np.percentile(seconds, [50, 99, 100]))
-            print(f"| `{call}` | {len(seconds):,} | {figures} |", flush=True)
+            figures = (f"{1000 * each:.0f} ms" for each in np.percentile(seconds, [50, 99, 100]))
+            print_row(f"`{call}`", f"{len(seconds):,}", *figures)
         sizes = list(megabytes_after_each_run(backend, pid, small, arguments.runs))
         marks = sorted({0, len(sizes) // 2, len(sizes) - 1})
         print(

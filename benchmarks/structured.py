@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import spearmanr
 
+from benchmarks.markdown import print_header, print_row
 from benchmarks.peers import sequences, shapes
 from benchmarks.speed.measure import COMMAND
 from crowd_consensus.simulation.kinds import CROWDS
@@ -123,7 +124,7 @@ def print_accuracy(sets: Sequence[RealSet]) -> None:
         baselines = [f"{each.score(each.aggregate('--method', name).results):.4f}" for name in BASELINES]
         peers = PEERS.get(each.meta["kind"], {})
         theirs = ", ".join(f"{name} {each.score(peer(each.tasks)):.4f}" for name, peer in peers.items())
-        _row(
+        print_row(
             each.folder.name,
             each.meta["metric"],
             *baselines,
@@ -149,7 +150,7 @@ def print_flags_and_confidence(sets: Sequence[RealSet]) -> None:
         counts, skill_rho = _flags(each)
         pooled += counts
         disputed = f"{each.default.disputed / len(each.tasks):.0%}"
-        _row(each.folder.name, *counts, f"{skill_rho:.2f}", *_calibration(each), disputed)
+        print_row(each.folder.name, *counts, f"{skill_rho:.2f}", *_calibration(each), disputed)
     weak, flagged, both = pooled
     print(f"\nPooled flags: precision {both / max(flagged, 1):.2f}, recall {both / max(weak, 1):.2f}.")
 
@@ -198,7 +199,7 @@ def print_table_1(real: RealSet) -> None:
         "upper bound": np.mean([pool.max() for pool in pools]),
     }
     _header("The paper's Table 1, on RNA-Puzzles. This is not the paper's CASP10 data.", *figures)
-    _row(*(f"{value:.3f}" for value in figures.values()))
+    print_row(*(f"{value:.3f}" for value in figures.values()))
 
 
 def _medoid_of_models(real: RealSet) -> Results:
@@ -223,17 +224,12 @@ def print_simulated() -> None:
         fits = (METHODS[method](kind=crowd.kind).fit(*rows).labels_ for method in methods)
         candidates = [given.answers, *([[answer] for answer in fit] for fit in fits)]
         scores = (np.concatenate(given.kind.similarities_to_by_task(truths, each)) for each in candidates)
-        _row(name, *(f"{each.mean():.3f}" for each in scores))
+        print_row(name, *(f"{each.mean():.3f}" for each in scores))
 
 
 def _header(title: str, *columns: str) -> None:
     print(f"\n{title}\n")
-    _row(*columns)
-    _row(*["---"] * len(columns))
-
-
-def _row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print_header(*columns)
 
 
 if __name__ == "__main__":
