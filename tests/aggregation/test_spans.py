@@ -107,7 +107,7 @@ def test_lone_spans_are_kept_where_people_overlook_and_dropped_where_they_invent
 
 def test_how_a_phrase_was_labelled_elsewhere_settles_a_split_vote():
     place, person = marked(3, 8, "place"), marked(3, 8, "person")
-    texts = {task: "to Paris" if task % 2 else "by Alice" for task in range(12)}
+    texts = {task: "to Paris" if task % 2 else "by Plato" for task in range(12)}
     tasks = [[[place if task % 2 else person]] * 2 for task in range(10)] + [[[place], [person]]] * 2
     assert list(fit(*tasks, texts=texts).answers[10:]) == [(person,), (place,)]
 

@@ -50,8 +50,8 @@ def test_each_slip_is_outvoted_and_the_writing_is_kept(truth, slips):
 
 
 def test_case_and_punctuation_are_those_of_the_majority():
-    answers = ["Yes, we met Ann in Rom.", "Yes, we met Anne in Rome.", "yes we met ann in rome"]
-    assert fit(answers).answers[0] == ("Yes, we met Ann in Rome.",)
+    answers = ["Yes, we saw Art in Rom.", "Yes, we saw Arts in Rome.", "yes we saw art in rome"]
+    assert fit(answers).answers[0] == ("Yes, we saw Art in Rome.",)
 
 
 def test_answers_that_differ_only_in_case_are_not_unanimous():
@@ -60,7 +60,7 @@ def test_answers_that_differ_only_in_case_are_not_unanimous():
 
 
 def test_of_short_answers_that_all_differ_the_closest_spelling_wins():
-    assert fit(["Smyth", "Smith", "Smithe"]).answers[0] == ("Smith",)
+    assert fit(["Stome", "Stone", "Stones"]).answers[0] == ("Stone",)
 
 
 def test_a_passage_that_the_most_central_answer_lacks_is_restored():

@@ -13,7 +13,7 @@ TREE = """<Choice value="A"><Choice value="x"/><Choice value="y"/><Choice value=
 ALIASED = '<Choice value="Good" alias="g"/><Choice value="Bad" alias="b"/>'
 SHAPE = ("from_name", "to_name", "type", "value")
 KEYS = {"Pairwise": "selected"}
-DATA = {"text": "Ada met Bob", "options": [{"value": "p"}, {"value": "Q", "alias": "q"}, {"value": "r"}]}
+DATA = {"text": "Rio and Ulm", "options": [{"value": "p"}, {"value": "Q", "alias": "q"}, {"value": "r"}]}
 
 
 class Case(NamedTuple):

@@ -9,7 +9,7 @@ from tests.review.kinds import KINDS
 from tests.support import shapes
 from tests.support.build import SENTIMENT, annotation, choice, result, span, task, voted
 
-TEXT = {"text": "Ada met  Bob today"}
+TEXT = {"text": "Rio and  Ulm today"}
 
 
 def spans(found, task_id=1):
@@ -36,7 +36,7 @@ def test_authors_as_numbers_objects_or_nobody_and_predictions_as_ids(run):
     nameless = {"result": [choice("good")]}
     authors = (
         annotation(1, choice("bad")),
-        annotation({"id": 2, "email": "bob@example.com"}, choice("good")),
+        annotation({"id": 2, "email": "a2@example.com"}, choice("good")),
     )
     found = run({"a.json": [task(1, *authors, nameless, nameless, predictions=[5, 6])]})
     assert (found.labels(), found.answers()) == ({1: "good"}, {"1": 1, "2": 1})
@@ -61,7 +61,7 @@ def test_skips_earlier_annotations_optional_controls_and_names_with_spaces(run):
 def test_spans_with_edges_repeated_labels_or_stale_text_agree(run):
     padded, repeated, stale = span(7, 13, "Name"), span(9, 12, "Name"), span(9, 12, "Name")
     repeated["value"]["labels"] *= 2
-    stale["value"]["text"] = "Ada"
+    stale["value"]["text"] = "Rio"
     found = run(
         {
             "a.json": [
@@ -73,7 +73,7 @@ def test_spans_with_edges_repeated_labels_or_stale_text_agree(run):
             ]
         }
     )
-    assert found.values(1) == [{"start": 9, "end": 12, "text": "Bob", "labels": ["Name"]}]
+    assert found.values(1) == [{"start": 9, "end": 12, "text": "Ulm", "labels": ["Name"]}]
     assert "1 unanimous" in found.summary
 
 
@@ -186,7 +186,7 @@ def test_an_export_gives_the_same_however_it_was_saved(run, name):
         (json.dumps(TASKS, indent=1)[:200], "a.json, line 15 is not valid JSON"),
         (json.dumps(TASKS).encode("utf-16"), "UTF-8"),
         (
-            json.dumps(TASKS).replace("Text 2", "Zoë").encode("cp1252"),
+            json.dumps(TASKS).replace("Text 2", "Café").encode("cp1252"),
             "a.json, entry 2 is not a task in UTF-8",
         ),
         ([TASKS[0], 5], "a.json, entry 2 is not a task"),

@@ -109,20 +109,20 @@ def own_project(studio, labels, config=SENTIMENT):
 
 
 def test_a_group_publishes_into_each_member_and_pre_fills_no_untouched_copy(studio, cli, page):
-    ann = own_project(studio, {1: "good", 2: "bad"})
-    bob = own_project(studio, {2: "bad", 1: "good"})
-    cy = own_project(studio, {1: None, 2: "good"})
-    cli("group", "films", ann.id, bob.id, cy.id)
+    first = own_project(studio, {1: "good", 2: "bad"})
+    second = own_project(studio, {2: "bad", 1: "good"})
+    third = own_project(studio, {1: None, 2: "good"})
+    cli("group", "films", first.id, second.id, third.id)
     summary = cli("sync", "films")
     assert "matched by text: 2 matched" in summary
     assert "5 answers from 3 annotators" in summary
     labels = [
         {number: each["result"][0]["value"]["choices"] for number, each in member.consensus().items()}
-        for member in (ann, bob, cy)
+        for member in (first, second, third)
     ]
     assert labels == [{1: ["good"], 2: ["bad"]}, {1: ["good"], 2: ["bad"]}, {2: ["bad"]}]
 
-    open_consensus(page, cy, 2)
+    open_consensus(page, third, 2)
     expect(page.locator("input[name=bad]")).to_be_checked()
     page.locator(".lsf-table-row").get_by_text("Text 1", exact=True).click()
     expect(page.locator(".lsf-richtext__container, .lsf-htx-richtext").first).to_have_text("Text 1")
@@ -136,11 +136,11 @@ def test_a_group_publishes_into_each_member_and_pre_fills_no_untouched_copy(stud
 
 
 def test_a_group_with_different_labels_shows_the_difference(studio, cli):
-    ann = own_project(studio, {1: "good"})
-    bob = own_project(studio, {1: "good"}, SENTIMENT.replace('"bad"', '"poor"'))
-    assert "two or more projects" in cli("group", ann.id, bob.id, status=2)
-    cli("group", "films", ann.id, bob.id)
-    assert f"only project-{ann.id} has 'bad'; only project-{bob.id} has 'poor'" in cli(
+    first = own_project(studio, {1: "good"})
+    second = own_project(studio, {1: "good"}, SENTIMENT.replace('"bad"', '"poor"'))
+    assert "two or more projects" in cli("group", first.id, second.id, status=2)
+    cli("group", "films", first.id, second.id)
+    assert f"only project-{first.id} has 'bad'; only project-{second.id} has 'poor'" in cli(
         "sync", "films", status=1
     )
 

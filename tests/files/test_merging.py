@@ -19,19 +19,19 @@ def export(labels=("good", "bad", "good"), *, user=1, first_id=1, data=None, **f
 
 
 def test_tasks_match_by_content_whatever_their_ids_and_bookkeeping(run):
-    bobs = [
-        {"text": text, "Unnamed: 0": row, "id": 7 + row, "assignee": "bob"}
+    reworked = [
+        {"text": text, "Unnamed: 0": row, "id": 7 + row, "assignee": "a2"}
         for row, text in enumerate(TEXTS[::-1])
     ]
-    anns = [{"text": text, "id": 70 + row, "assignee": "ann"} for row, text in enumerate(TEXTS)]
+    original = [{"text": text, "id": 70 + row, "assignee": "a1"} for row, text in enumerate(TEXTS)]
     files = {
-        "ann.json": export(data=anns),
-        "bob.json": export(data=bobs),
-        "cy.json": export(("good", "good"), first_id=50),
+        "a1.json": export(data=original),
+        "a2.json": export(data=reworked),
+        "a3.json": export(("good", "good"), first_id=50),
     }
     found = run({f"exports/{name}": tasks for name, tasks in files.items()})
     assert found.labels("text") == LABELS
-    assert found.answers() == {"ann:1": 3, "bob:1": 3, "cy:1": 2}
+    assert found.answers() == {"a1:1": 3, "a2:1": 3, "a3:1": 2}
     assert "matched by text: 3 matched, 0 unmatched, 0 ambiguous" in found.summary
     assert "taken for several people" in found.summary
 
@@ -113,7 +113,7 @@ def test_an_annotation_exported_twice_is_one_vote_in_its_later_form(run):
     found = run({"new.json": new, "old.json": old})
     assert (found.answers(), found.labels()[1]) == ({"1": 3}, "bad")
     assert "3 annotations are repeats" in found.summary
-    assert run({"new.json": new, "old.json": old, "bob.json": export()}).answers() == {"new:1": 3, "bob:1": 3}
+    assert run({"new.json": new, "old.json": old, "a2.json": export()}).answers() == {"new:1": 3, "a2:1": 3}
 
 
 def test_two_installations_whose_ids_all_collide_are_two_people(run):
@@ -124,9 +124,9 @@ def test_two_installations_whose_ids_all_collide_are_two_people(run):
 
 
 def test_emails_beat_ids_that_contradict_them(run):
-    ann, bob = ({"id": 1, "email": f"{name}@example.com"} for name in ("ann", "bob"))
-    found = run({"a.json": export(user=ann), "b.json": export(user=bob)})
-    assert found.answers() == {"ann@example.com": 3, "bob@example.com": 3}
+    first, second = ({"id": 1, "email": f"{name}@example.com"} for name in ("a1", "a2"))
+    found = run({"a.json": export(user=first), "b.json": export(user=second)})
+    assert found.answers() == {"a1@example.com": 3, "a2@example.com": 3}
 
 
 def test_conflicts_show_the_difference(run):
@@ -159,6 +159,6 @@ def test_a_csv_export_from_each_annotator(run):
         )
         return "annotation_id,annotator,id,lead_time,mood,source_row,text\n" + "".join(rows)
 
-    found = run({"ann.csv": own(1, "aabb"), "bob.csv": own(11, "aabb"), "cy.csv": own(21, "abbb")})
+    found = run({"a1.csv": own(1, "aabb"), "a2.csv": own(11, "aabb"), "a3.csv": own(21, "abbb")})
     assert found.labels(control="mood") == {1: "a", 2: "a", 3: "b", 4: "b"}
-    assert found.answers() == {"ann:1": 4, "bob:1": 4, "cy:1": 4}
+    assert found.answers() == {"a1:1": 4, "a2:1": 4, "a3:1": 4}

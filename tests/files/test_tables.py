@@ -11,12 +11,12 @@ from tests.support.build import SENTIMENT
 
 ROWS = [
     ["task", "worker", "label"],
-    *(["t1", "ann", "good"], ["t1", "bob", "good"], ["t1", "cy", "bad"]),
-    *(["t2", "ann", "bad"], ["t2", "bob", "bad"], ["t2", "cy", "bad"]),
-    *(["t3", "ann", "good"], ["t3", "bob", "good"]),
+    *(["t1", "a1", "good"], ["t1", "a2", "good"], ["t1", "a3", "bad"]),
+    *(["t2", "a1", "bad"], ["t2", "a2", "bad"], ["t2", "a3", "bad"]),
+    *(["t3", "a1", "good"], ["t3", "a2", "good"]),
 ]
 LABELS = {"t1": "good", "t2": "bad", "t3": "good"}
-ANSWERS = {"ann": 3, "bob": 3, "cy": 2}
+ANSWERS = {"a1": 3, "a2": 3, "a3": 2}
 
 
 def text(rows, delimiter=",", end="\n"):
@@ -48,12 +48,12 @@ SAVED = {
     "mac.csv": text(ROWS, end="\r"),
     "spaced.csv": text(ROWS, " , "),
     "packed.csv.gz": gzip.compress(text(ROWS).encode()),
-    "titled.csv": "Round 2,,\nExported 2 May, by Ann\n\n" + text(ROWS) + ",,\n\n",
+    "titled.csv": "Round 2,,\nExported 2 May, by hand\n\n" + text(ROWS) + ",,\n\n",
     "joined.csv": text(ROWS[:4] + ROWS[:1] + ROWS[4:]),
     "pandas.csv": text([[number - 1 if number else "", *row] for number, row in enumerate(ROWS)]),
     "turk.csv": text([["HITId", "WorkerId", "Answer.mood"], *ROWS[1:]]),
     "rated.csv": text([["Item ID", "Rater", "Verdict"], *ROWS[1:]]),
-    "wide.csv": "id,text,ann,bob,cy,gold\nt1,A b,good,good,bad,bad\n"
+    "wide.csv": "id,text,a1,a2,a3,gold\nt1,A b,good,good,bad,bad\n"
     "t2,C d,bad,bad,bad,good\nt3,E f,good,good,,bad\n",
     "book.xlsx": workbook(Readme=[["Labels of round 2"]], Labels=[[], *ROWS]),
     "records.json": [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]],
@@ -120,7 +120,7 @@ def test_decimal_commas_beside_semicolons_and_cells_that_are_no_number(run):
     "written", ["-1,49{}.5", "-1.49{},5", "-1\xa049{},5", "(149{}.5)", "149{}.5-", "\u2212149{}.5"]
 )
 def test_numbers_as_spreadsheets_format_them(run, written):
-    rows = [[f"t{task}", "ann", written.format(task)] for task in range(4)]
+    rows = [[f"t{task}", "a1", written.format(task)] for task in range(4)]
     assert run({"a.tsv": text([ROWS[0], *rows], "\t")}).values("t3") == [{"number": -1493.5}]
 
 
@@ -142,7 +142,7 @@ def test_flags_name_the_columns_and_their_type(run):
 
 
 def test_a_later_row_replaces_an_earlier_and_nameless_rows_are_reported(run):
-    found = run({"a.csv": "task,worker,label\nt,ann,bad\nt,ann,good\n,bob,bad\nTotal,,3\n"})
+    found = run({"a.csv": "task,worker,label\nt,a1,bad\nt,a1,good\n,a2,bad\nTotal,,3\n"})
     assert found.labels() == {"t": "good"}
     assert "2 rows name no task or no annotator, and were left out (line 4, 5)" in found.summary
 
@@ -188,9 +188,9 @@ def test_the_text_of_items_breaks_ties(run):
     ("content", "message"),
     [
         (text(ROWS).encode("utf-16"), "a.csv is not UTF-8"),
-        ((text(ROWS * 400) + "t4,zoë,good\n").encode("cp1252"), "a.csv is not UTF-8"),
-        (text(ROWS) + 't4,ann,"go', "a.csv, line 10 cannot be read"),
-        (text(ROWS) + "t4,ann,good,very\n", "a.csv, line 10 has 4 cells"),
+        ((text(ROWS * 400) + "t4,équipe,good\n").encode("cp1252"), "a.csv is not UTF-8"),
+        (text(ROWS) + 't4,a1,"go', "a.csv, line 10 cannot be read"),
+        (text(ROWS) + "t4,a1,good,very\n", "a.csv, line 10 has 4 cells"),
         (gzip.compress(text(ROWS).encode())[:-9], "a.csv is cut off or damaged near byte"),
         (workbook(S=ROWS)[:900], "a.csv cannot be read as a workbook"),
         (text(ROWS[1:]), "it is unclear what its columns hold"),

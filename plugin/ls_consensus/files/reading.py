@@ -165,7 +165,7 @@ def _is_input(path: Path, folder: Path) -> bool:
 
 
 def _short_names(files: Sequence[Path]) -> list[str]:
-    """`alice` for alice.json, and more of the path only where that is needed to tell files apart."""
+    """`a1` for a1.json, and more of the path only where that is needed to tell files apart."""
     stems = [Path(path.name.removesuffix(".gz")).stem for path in files]
     in_folders = [f"{path.parent.name}/{stem}" for path, stem in zip(files, stems, strict=True)]
     counts = Counter([*stems, *in_folders])

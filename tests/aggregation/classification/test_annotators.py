@@ -52,7 +52,7 @@ def test_a_novice_is_told_what_goes_wrong(answer, reason):
 
 def test_with_gold_everywhere_the_confusion_is_a_count():
     gold = dict(enumerate("aaab"))
-    (annotator,) = AEFN().fit(range(4), ["ann"] * 4, list("aabb"), gold=gold).annotators_
+    (annotator,) = AEFN().fit(range(4), ["a1"] * 4, list("aabb"), gold=gold).annotators_
     assert annotator.confusion == {("a", "a"): 2, ("a", "b"): 1, ("b", "b"): 1}
 
 

@@ -96,7 +96,7 @@ def test_pandas_objects_are_aligned_by_their_index():
 def test_a_table_that_is_not_indexed_by_task_is_refused():
     pandas = pytest.importorskip("pandas")
     with pytest.raises(ValueError, match="Index it by task"):
-        AEFN().fit([1, 2, 3], ["ann"] * 3, list("xyx"), pandas.Series(["one", "two", "three"]))
+        AEFN().fit([1, 2, 3], ["a1"] * 3, list("xyx"), pandas.Series(["one", "two", "three"]))
 
 
 def test_an_answer_that_the_features_contradict_stands_but_is_disputed():

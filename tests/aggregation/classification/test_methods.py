@@ -69,7 +69,7 @@ def test_the_order_of_the_rows_does_not_matter(method, n_classes):
 @each_method
 @pytest.mark.parametrize("labels", [("no", "yes"), (3, 7), (False, True), (("a",), ("a", "b"))])
 def test_labels_come_back_as_they_went_in(method, labels):
-    fitted = method().fit(["t", "t", 5, 5], ["ann", 2] * 2, [labels[1]] * 2 + [labels[0]] * 2)
+    fitted = method().fit(["t", "t", 5, 5], ["a1", 2] * 2, [labels[1]] * 2 + [labels[0]] * 2)
     assert fitted.tasks_.tolist() == [5, "t"]
     assert fitted.labels_ == fitted.classes_.tolist() == list(labels)
     assert type(fitted.labels_[0]) is type(labels[0])
