@@ -176,3 +176,16 @@ def test_key_points_that_are_closer_than_the_clicks_keep_their_labels(aggregate)
             ["cat"],
             ["dog"],
         ]
+
+
+@pytest.mark.parametrize("tag", ["Rectangle", "Ellipse", "Polygon", "KeyPoint"])
+def test_the_majority_wins_where_nothing_else_is_known(aggregate, tag):
+    ours, theirs = ([on_image(tag.lower(), SHAPES[tag](x))] for x in (10, 60))
+    for answers, expected in [
+        ([ours, theirs, ours], ours),
+        ([theirs, theirs, ours, ours, ours], ours),
+        ([ours, ours + theirs, ours], ours),
+        ([[], [], theirs], []),
+    ]:
+        done = aggregate(config(tag), [drawn(1, *answers)])
+        assert done.values(1, tag.lower()) == [each["value"] for each in expected]

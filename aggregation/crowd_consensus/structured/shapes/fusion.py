@@ -11,7 +11,7 @@ import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.structured.groups import best_of_each
-from crowd_consensus.structured.kind import Fused, FusibleKind, Geometry, Panel, Region, Regions
+from crowd_consensus.structured.kind import ROUNDING, Fused, FusibleKind, Geometry, Panel, Region, Regions
 from crowd_consensus.structured.marks import Scene, Shapes
 from crowd_consensus.structured.regions import RegionKind, list_supports
 from crowd_consensus.structured.shapes.clusters import Answers, Clusters, cluster_marks
@@ -24,6 +24,8 @@ PRIOR_MARKS = 3.0
 """An annotator's error of placement starts as the crowd's, with the weight of this many marks."""
 MIN_USES, MAX_REPEATS = 10, 0.05
 """A label is unique on an item if it is used this often, and repeated at most this share of the time."""
+LEAST_SHARED = 30
+"""With fewer regions that several people drew, nothing is known of misses, and a minority's region goes."""
 MIN_WEIGHT = 1e-9
 WEIGHT_STEPS = 6
 
@@ -113,6 +115,9 @@ def _worth_keeping(clusters: Clusters, worth: Floats) -> Mask:
     checked = worth[n_answers > 1]
     score = checked @ checked / max(checked.sum(), 1e-12)
     is_kept: Mask = (worth > KEEP_ABOVE * score) | (clusters.size == n_answers)
+    if (clusters.size > 1).sum() < LEAST_SHARED:
+        heard = np.bincount(clusters.answers.task, clusters.answers.evidence)
+        is_kept &= 2 * clusters.total(clusters.evidence) > heard[clusters.task] - ROUNDING
     # Where everybody drew something, "nothing here" is not the consensus.
     best = best_of_each(clusters.task, worth)
     has_empty_answer = np.bincount(clusters.answers.task, marks.answer_sizes == 0) > 0

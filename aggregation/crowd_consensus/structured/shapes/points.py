@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from itertools import pairwise
+from math import inf
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,16 +33,19 @@ class Point(NamedTuple):
 
 
 class PointKind(ShapeKind[Point]):
-    """Answers made of key points."""
+    """Answers made of key points. Clicks more than `max_reach` pixels apart never mean the same point."""
 
     loose_fault = "imprecise clicks"
     reach = DEFAULT_REACH
     """The distance at which the overlap of two clicks falls to 0."""
 
+    def __init__(self, max_reach: float = inf) -> None:
+        self.max_reach = max_reach
+
     def adapted_to(self, answers: Sequence[Sequence[Regions[Point]]]) -> Self:
         scaled = copy(self)
         if gap := usual_gap(answers):
-            scaled.reach = max(REACH_IN_GAPS * gap, MIN_REACH)
+            scaled.reach = max(min(REACH_IN_GAPS * gap, self.max_reach), MIN_REACH)
         return super(PointKind, scaled).adapted_to(answers)
 
     def bounds(self, shapes: Shapes) -> tuple[Floats, Floats]:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from math import hypot
 from typing import Annotated, TypeAlias
 
 from msgspec import Meta
@@ -50,6 +51,8 @@ class ImageCodec(GeometryCodec[Geometry]):
     def __init__(self, control: Control) -> None:
         super().__init__(control)
         self._sizes: dict[tuple[int, int], tuple[Json, Size]] = {}
+        self.largest_diagonal = 0.0
+        """In pixels, of the images seen so far."""
 
     def image_size(self, result: Result, data: Json) -> Size:
         """Pixels across and down: one size for each image, or equal percentages would not meet.
@@ -59,7 +62,8 @@ class ImageCodec(GeometryCodec[Geometry]):
         key = (id(data), self.item(result))
         if key not in self._sizes:
             # Holding the data keeps its id from being used again.
-            self._sizes[key] = (data, self.stated_size(result))
+            self._sizes[key] = (data, size := self.stated_size(result))
+            self.largest_diagonal = max(self.largest_diagonal, hypot(*size))
         return self._sizes[key][1]
 
     def stated_size(self, result: Result) -> Size:

@@ -11,6 +11,8 @@ from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
 
 DEFAULT_MARKER_WIDTH = 0.5
+MAX_REACH = 0.15
+"""Of the image's diagonal. In a small project, the only gaps to learn from may be those to stray clicks."""
 
 
 class RectangleValue(Struct):
@@ -67,7 +69,7 @@ class Rectangles(ImageCodec[Box]):
 
 class KeyPoints(ImageCodec[Point]):
     def kind(self) -> PointKind:
-        return PointKind()
+        return PointKind(max_reach=MAX_REACH * self.largest_diagonal)
 
     def decode(self, result: Result, data: Json) -> Point:
         value = convert(result.value, _PointValue, strict=False)
