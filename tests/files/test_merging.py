@@ -112,7 +112,7 @@ def test_an_annotation_exported_twice_is_one_vote_in_its_later_form(run):
     new[0]["annotations"][0] |= {"result": [choice("bad")], "updated_at": "2024-02-01T10:00:00Z"}
     found = run({"new.json": new, "old.json": old})
     assert (found.answers(), found.labels()[1]) == ({"1": 3}, "bad")
-    assert "3 annotations are repeats" in found.summary
+    assert "counted once: 3 annotations" in found.summary
     assert run({"new.json": new, "old.json": old, "a2.json": export()}).answers() == {"new:1": 3, "a2:1": 3}
 
 

@@ -144,7 +144,7 @@ def test_flags_name_the_columns_and_their_type(run):
 def test_a_later_row_replaces_an_earlier_and_nameless_rows_are_reported(run):
     found = run({"a.csv": "task,worker,label\nt,a1,bad\nt,a1,good\n,a2,bad\nTotal,,3\n"})
     assert found.labels() == {"t": "good"}
-    assert "2 rows name no task or no annotator, and were left out (line 4, 5)" in found.summary
+    assert "left out 2 rows with no task, no annotator or a total (line 4, 5)" in found.summary
 
 
 def test_a_file_or_a_sheet_for_each_annotator(run):

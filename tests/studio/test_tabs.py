@@ -71,4 +71,4 @@ def test_an_empty_consensus_that_belongs_in_a_tab_is_counted(cli, studio):
     project = studio.create_project(config, [task(1, *annotations)])
     summary = cli("sync", project.id, "--disputed-below", 1, "--method", "medoid")
     assert project.consensus()[1]["result"] == []
-    assert "1 tasks belong in a tab but are not in it" in summary
+    assert "The tabs miss 1 task whose consensus is empty" in summary

@@ -19,6 +19,7 @@ from ls_consensus.files.tables.layout import listed
 from ls_consensus.formats.config import Control, LabelingConfig
 from ls_consensus.formats.tasks import Annotation, Json, Result, Task, TaskId
 from ls_consensus.merging.key import ROW_NUMBER
+from ls_consensus.printing import counted
 
 _CellReader: TypeAlias = Callable[[Any], list[Result]]
 
@@ -107,7 +108,7 @@ class FlatExport:
             *(f'The column "{column}" was left out: the config has no such control.' for column in unknown),
         ]
         if self._n_nameless:
-            notes.append(f"{self._place}: {self._n_nameless:,} rows have no task id, and were left out.")
+            notes.append(f"{self._place}: left out {counted(self._n_nameless, 'row')} with no task id.")
         shown = config.fields if config else ()
         content = [field for field in fields if field in shown or names.plain(field) in names.CONTENT]
         return Source(name, list(self._tasks(fields, content, controls)).copy, notes)

@@ -17,6 +17,7 @@ from ls_consensus.merging.matching import Copy, match_tasks
 from ls_consensus.merging.people import People
 from ls_consensus.options import Options
 from ls_consensus.pipeline.outcome import Outcome
+from ls_consensus.printing import counted
 
 SourceId = TypeVar("SourceId", int, str)
 """The id of a live project, or the name of a file."""
@@ -91,7 +92,7 @@ def merge(members: Mapping[SourceId, Project], options: Options, *, title: str) 
     ]
     n_read = sum(len(copy.task.annotations) for group in groups for copy in group)
     if repeats := n_read - sum(len(task.annotations) for task in tasks):
-        notes.append(f"{repeats:,} annotations are repeats of one in another source, and count once.")
+        notes.append(f"Repeated in another source, and counted once: {counted(repeats, 'annotation')}.")
     places = {
         task_id: tuple(Place(sources[source], task.id, _is_annotated(task)) for source, task in group)
         for task_id, group in zip(ids, groups, strict=True)

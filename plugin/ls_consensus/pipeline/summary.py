@@ -9,7 +9,7 @@ from msgspec import Struct
 from crowd_consensus import AnnotatorStatus, TaskStatus
 from crowd_consensus.result import GoldAccuracy
 from ls_consensus.pipeline.outcome import ControlOutcome, Outcome
-from ls_consensus.printing import printable
+from ls_consensus.printing import counted, printable
 
 _FLAGS_SHOWN = 10
 _NO_OVERLAP = (
@@ -44,14 +44,16 @@ class ControlSummary(Struct):
         )
 
     def line(self) -> str:
-        parts = [f"{self.method} on {self.answers:,} answers from {self.annotators:,} annotators"]
+        parts = [
+            f"{self.method} on {counted(self.answers, 'answer')} from {counted(self.annotators, 'annotator')}"
+        ]
         if self.agreement is not None:
             parts.append(f"agreement {self.agreement:.0%}")
         if self.alpha is not None:
             parts.append(f"alpha {self.alpha:.2f}")
         if gold := self.gold:
             parts.append(
-                f"{gold.consensus:.1%} on {gold.tasks:,} gold tasks (plain vote {gold.majority:.1%})"
+                f"{gold.consensus:.1%} on {counted(gold.tasks, 'gold task')} (plain vote {gold.majority:.1%})"
             )
         return f'"{self.name}": {", ".join(parts)}'
 
@@ -113,6 +115,11 @@ def _flag_lines(outcome: Outcome) -> list[str]:
                     f"{found.reason}"
                 )
     return [
-        f"{outcome.name_of(annotator)}: {'; '.join(lines) or 'confirmed by a reviewer'}"
+        f"{_named(outcome.name_of(annotator))}: {'; '.join(lines) or 'confirmed by a reviewer'}"
         for annotator, lines in faults.items()
     ]
+
+
+def _named(name: str) -> str:
+    """After "Flagged", a bare id would read as a count."""
+    return f"annotator {name}" if name.isdecimal() else name

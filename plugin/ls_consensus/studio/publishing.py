@@ -11,6 +11,7 @@ from ls_consensus.formats.tasks import CONSENSUS_VERSION, Prediction, TaskId
 from ls_consensus.options import Options
 from ls_consensus.pipeline.left_out import LeftOut
 from ls_consensus.pipeline.outcome import Outcome, TaskOutcome
+from ls_consensus.printing import counted
 from ls_consensus.progress import Progress, silent
 from ls_consensus.studio import tabs
 from ls_consensus.studio.client import Client
@@ -61,16 +62,16 @@ def publish(
     if dry_run:
         published.written.insert(0, "nothing, in a dry run. A real run would leave:")
     if writer.deleted:
-        published.notes.append(f"{len(writer.deleted):,} tasks were deleted during the sync.")
+        published.notes.append(f"Somebody deleted {counted(len(writer.deleted), 'task')} during the sync.")
     if too_few := len(answered) - len(tasks):
         published.notes.append(
-            f"{too_few:,} tasks have fewer than {options.min_annotators} annotators (min_annotators), "
-            "and get no prediction."
+            f"No prediction for {counted(too_few, 'task')} with fewer than {options.min_annotators} "
+            "annotators (min_annotators)."
         )
     if unmarked := sum(1 for task in tasks if markers[task.id] and not task.result):
         published.notes.append(
-            f"{unmarked:,} tasks belong in a tab but are not in it: their consensus is empty, so no region "
-            "can carry the tab's marker."
+            f"The tabs miss {counted(unmarked, 'task')} whose consensus is empty, and so has no region "
+            "to carry a tab's marker."
         )
     if would_prefill(client, info):
         published.notes.append(
@@ -84,7 +85,10 @@ def unpublish(client: Client, project_id: int) -> str:
     """Remove all that we wrote into a project, and nothing else."""
     info = read_info(client, project_id)
     n_tabs = tabs.remove_tabs(client, project_id)
-    return f"Project {project_id}: removed {delete_all(client, info):,} predictions and {n_tabs} tabs."
+    n_predictions = delete_all(client, info)
+    return (
+        f"Project {project_id}: removed {counted(n_predictions, 'prediction')} and {counted(n_tabs, 'tab')}."
+    )
 
 
 def would_prefill(client: Client, info: ProjectInfo) -> bool:

@@ -14,6 +14,7 @@ from ls_consensus.files.tables.layout import Layout, listed
 from ls_consensus.formats.config import Control, LabelingConfig
 from ls_consensus.formats.tasks import Annotation, Task
 from ls_consensus.merging.key import ROW_NUMBER
+from ls_consensus.printing import counted
 
 _LINES_SHOWN = 5
 _ONLY_CONTROL = "label"
@@ -118,8 +119,8 @@ class Table:
         if self.nameless:
             lines = ", ".join(map(str, self.nameless[:_LINES_SHOWN]))
             notes.append(
-                f"{self.grid.place}: {len(self.nameless):,} rows name no task or no annotator, and "
-                f"were left out (line {lines})."
+                f"{self.grid.place}: left out {counted(len(self.nameless), 'row')} with no task, no "
+                f"annotator or a total (line {lines})."
             )
         return notes
 

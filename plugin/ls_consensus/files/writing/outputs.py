@@ -13,6 +13,7 @@ from ls_consensus.errors import SettingError
 from ls_consensus.files.writing.formats import FORMATS, annotator_table
 from ls_consensus.files.writing.rows import Row, Selection, annotator_rows, rows_of
 from ls_consensus.pipeline import Outcome
+from ls_consensus.printing import counted
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Outputs:
         written = [str(self.consensus)]
         if self.selection != Selection():
             kept = sum(map(self.selection.keeps, rows_of(outcome, with_columns=False)))
-            written[0] += f" ({kept:,} of {len(outcome.tasks):,} tasks)"
+            written[0] += f" ({kept:,} of {counted(len(outcome.tasks), 'task')})"
         if self.annotators:
             table = annotator_table(annotator_rows(outcome), _format_name(self.annotators))
             write_whole(self.annotators, table)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ls_consensus.printing import counted
 from ls_consensus.review import words
 from ls_consensus.review.records import Listing
 from ls_consensus.web.review import wording
@@ -30,7 +31,7 @@ templates = Environment(
 )
 templates.filters.update(
     at=getitem,
-    counted=wording.counted,
+    counted=counted,
     date=words.date,
     day=words.day,
     duration=wording.duration,

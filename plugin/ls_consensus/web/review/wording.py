@@ -6,6 +6,7 @@ from typing import NamedTuple
 from crowd_consensus import AnnotatorStatus, TaskStatus
 from ls_consensus.pipeline.decisions import Ruling
 from ls_consensus.pipeline.votes import ANONYMOUS_PREFIX, MODEL_PREFIX
+from ls_consensus.printing import counted
 from ls_consensus.review.records import Overview
 
 
@@ -99,10 +100,6 @@ def person(name: object) -> str:
     if text.startswith(MODEL_PREFIX):
         return f"Model {text.removeprefix(MODEL_PREFIX)}"
     return f"Annotator {text}" if text.isdecimal() else text
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def percent(share: float, decimals: int = 0) -> str:
