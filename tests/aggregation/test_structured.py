@@ -290,3 +290,29 @@ def test_other_processes_give_the_same_results(backend, monkeypatch):
     assert spread.answers == alone.answers
     assert spread.annotators == alone.annotators
     assert (spread.confidence == alone.confidence).all()
+
+
+@pytest.mark.parametrize("third", [0.0, 0.15])
+def test_a_guesser_in_a_team_of_three_is_flagged_and_the_others_are_not(third):
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        rows = [
+            (task, who, truth(task) if random.random() < right else frozenset(random.integers(60, size=5)))
+            for task in range(150)
+            for who, right in enumerate([0.9, 0.9, third])
+        ]
+        found = Medoid(kind=overlap).fit(*zip(*rows, strict=True)).annotators_
+        assert [each.status for each in found] == ["ok", "ok", "novice"]
+
+
+def test_copies_of_a_suggestion_are_no_surer_than_one_answer():
+    rows = [*crowd_of([0.8] * 3), *((100, who, truth(100)) for who in range(3)), (101, 0, truth(101))]
+    weights = [1 / 3 if task == 100 else 1 for task, _, _ in rows]
+    confidence = Medoid(kind=overlap).fit(*zip(*rows, strict=True), sample_weight=weights).result_.confidence
+    assert confidence[-2] == pytest.approx(confidence[-1], abs=0.03)
+
+
+def test_an_answer_that_nothing_can_check_is_not_certain():
+    result = Medoid(kind=overlap).fit([1], ["a"], [truth(1)]).result_
+    assert result.status == ["single"]
+    assert result.confidence[0] < 0.9

@@ -27,6 +27,8 @@ TRUTH_EXPONENT = 0.75
 and not at all if they are shared. Real crowds lie between."""
 PRIOR_TASKS = 2
 """An annotator's mean similarity is shrunk to the project's, as if by this many tasks."""
+PRESUMED_RECORD = 0.8
+"""The similarity that is expected of annotators where no answer can be checked at all."""
 
 
 def report(
@@ -74,15 +76,17 @@ def _confidence(crowd: Crowd[Any], weight: Floats, similarity: Floats) -> Floats
     """(n_tasks,) expected similarity to the truth, for which the weighted answers stand in.
 
     An answer's agreement with its own share of the consensus proves nothing. That share is valued at how well
-    the annotators do on other tasks instead, which is all there is to go by for a single answer.
+    the annotators do on other tasks instead, which is all there is to go by for a single answer. Copies of
+    one suggestion are one answer, whose share is all of theirs.
     """
     votes, count = crowd.votes, testimony(crowd)
     score = np.where(crowd.has_gold[votes.task], crowd.gold_similarity, crowd.peer_similarity)
-    typical = count @ score / count.sum() if count.any() else 1.0
+    typical = count @ score / count.sum() if count.any() else PRESUMED_RECORD
     record = (votes.sum_by_annotator(count * score) + PRIOR_TASKS * typical) / (
         votes.sum_by_annotator(count) + PRIOR_TASKS
     )
-    unproven = weight * crowd.seat_total(weight) * (1 - record[votes.annotator])
+    own_share = np.minimum(crowd.seat_total(weight) / crowd.sample_weight, 1)
+    unproven = weight * own_share * (1 - record[votes.annotator])
     support = np.clip(votes.sum_by_task(weight * similarity - unproven), 0, 1)
     return np.where(crowd.has_gold, 1.0, support**TRUTH_EXPONENT)
 

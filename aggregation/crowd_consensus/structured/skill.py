@@ -11,15 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crowd_consensus.arrays import Floats
+from crowd_consensus.structured.blocks import BlockDiagonal
 from crowd_consensus.structured.crowd import Crowd
 from crowd_consensus.structured.testimony import testimony
 from crowd_consensus.votes import Votes
 
-ROUNDS = 5
+ROUNDS = 8
+STEP = 0.6
+"""Of the way to the new abilities. With whole steps, a team of three swings back and forth."""
 EASE_PRIOR_TASKS = 20
 """The ease of an annotator's tasks is shrunk to the project's, as if by this many tasks. That is done only
 at the end: round after round it would add up, until a team with hard tasks of its own seemed a weak team."""
-LEAST_EASE = 0.05
+LEAST_EASE = 0.1
 """Agreement this close to chance is noise, and must not be stretched into skill."""
 LEAST_ABILITY = 1e-6
 """Next to nothing is expected of agreement with a colleague who guesses."""
@@ -59,15 +62,14 @@ def estimate_abilities(crowd: Crowd[Any], weight: Floats) -> Abilities:
     ability: Floats = np.ones(votes.n_annotators)
     if not count.any() or crowd.chance > 1 - TINY:
         return Abilities(ability, np.full(votes.n_annotators, ABILITY_PRIOR_SD), 0.5)
-    above_chance = (
-        crowd.similarity.map(lambda block: (block - crowd.chance) / (1 - crowd.chance)).between(crowd.seat)
-        @ weight
+    pairs = crowd.similarity.map(lambda block: (block - crowd.chance) / (1 - crowd.chance)).between(
+        crowd.seat
     )
     for _ in range(ROUNDS):
-        unshrunk, _sd = _posterior(votes, count, *_compare(crowd, weight, above_chance, ability, 1))
-        ability = np.maximum(unshrunk, LEAST_ABILITY)
+        unshrunk, _sd = _posterior(votes, count, *_compare(crowd, weight, pairs, ability, 1))
+        ability += STEP * (np.maximum(unshrunk, LEAST_ABILITY) - ability)
         ability /= np.average(ability, weights=votes.sum_by_annotator(count))
-    mean, sd = _posterior(votes, count, *_compare(crowd, weight, above_chance, ability, EASE_PRIOR_TASKS))
+    mean, sd = _posterior(votes, count, *_compare(crowd, weight, pairs, ability, EASE_PRIOR_TASKS))
     # What the shrinking takes from someone may yet be the hardness of their tasks.
     sd = np.hypot(sd, np.maximum(unshrunk - mean, 0))
     is_checked = votes.sum_by_annotator(count) > 0
@@ -85,9 +87,13 @@ class _Comparison(NamedTuple):
 
 
 def _compare(
-    crowd: Crowd[Any], weight: Floats, above_chance: Floats, ability: Floats, prior_tasks: int
+    crowd: Crowd[Any], weight: Floats, pairs: BlockDiagonal, ability: Floats, prior_tasks: int
 ) -> _Comparison:
+    """`pairs` holds the similarities above chance between different annotators' answers."""
     own = ability[crowd.votes.annotator]
+    # Agreement with someone who guesses is noise, and would decide which of two good colleagues is better.
+    weight = weight * np.minimum(own, 1)
+    above_chance = pairs @ weight
     colleagues = np.maximum(crowd.colleagues_total(weight), TINY)
     their_ability = crowd.colleagues_total(weight * own)
     pairs_seen, pairs_due = weight * above_chance, weight * own * their_ability

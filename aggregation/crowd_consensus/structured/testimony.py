@@ -6,6 +6,7 @@ import numpy as np
 
 from crowd_consensus.arrays import Floats
 from crowd_consensus.structured.crowd import Crowd
+from crowd_consensus.structured.kind import ROUNDING
 
 LEAST_VARIANCE = 0.01
 NOISE_ALLOWANCE = 2.0
@@ -19,7 +20,9 @@ def testimony(crowd: Crowd[Any]) -> Floats:
     any number of tasks without gold is worth only a few with it.
     """
     votes = crowd.votes
-    has_gold, has_colleagues = crowd.has_gold[votes.task], votes.overlap[votes.task] > 1
+    has_gold = crowd.has_gold[votes.task]
+    # Copies of one suggestion add up to one answer, and their agreement shows nothing.
+    has_colleagues = (votes.overlap[votes.task] > 1) & (crowd.task_total(crowd.evidence) > 1 + ROUNDING)
     by_gold, by_colleagues = crowd.evidence * has_gold, crowd.evidence * (has_colleagues & ~has_gold)
     if not (has_gold & has_colleagues).any():
         return by_gold + by_colleagues
