@@ -56,7 +56,11 @@ class Aggregator(ABC, Generic[Answer]):
         that nobody answered are ignored. `sample_weight` (0..1) says how much independent evidence each
         answer is: give 1/n to each of n answers that merely accepted the same suggestion.
         """
-        self.result_ = self._aggregate(Inputs(task, annotator, label, features, gold or {}, sample_weight))
+        for name in ("novice_below", "disputed_below"):
+            if not 0 <= (getattr(self, name) or 0) <= 1:
+                raise ValueError(f"{name} is {getattr(self, name)}. Pass a number from 0 to 1.")
+        known = {} if gold is None else dict(gold.items())
+        self.result_ = self._aggregate(Inputs(task, annotator, label, features, known, sample_weight))
         return self
 
     @abstractmethod

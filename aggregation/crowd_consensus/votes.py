@@ -15,22 +15,34 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 
 def factorize(values: Column, name: str) -> tuple[NDArray[Any], Indices]:
     """Return the distinct values, sorted, and the position of each value among them."""
+    if getattr(values, "ndim", 1) != 1:
+        raise ValueError(f"{name} has {np.ndim(values)} dimensions. Pass a single column.")
     if getattr(values, "dtype", np.dtype(object)).kind in "biuf":
         distinct, codes = _factorize_numbers(np.asarray(values))
         is_missing = (distinct != distinct).any()
     else:
         items = values.tolist() if hasattr(values, "tolist") else values
-        plain = (value.item() if isinstance(value, np.generic) else value for value in set(items))
-        # Ids of mixed types have no common order, so each type is sorted on its own.
-        ordered = sorted(plain, key=lambda value: (type(value).__name__, value))
+        try:
+            plain = (value.item() if isinstance(value, np.generic) else value for value in set(items))
+        except TypeError as error:
+            raise ValueError(f"{name} must hold single values such as texts or numbers: {error}.") from None
+        ordered = sorted(plain, key=_sort_key)
         position = {value: index for index, value in enumerate(ordered)}
         codes = np.fromiter(map(position.__getitem__, items), np.intp, len(items))
-        is_plain = {type(value) for value in ordered} in ({int}, {float}, {bool})
+        # NumPy would round integers beyond 64 signed bits, such as hashes, to floats.
+        types = {type(value) for value in ordered}
+        is_plain = types in ({float}, {bool}) or (types == {int} and ordered[-1] < 2**63)
         distinct = np.array(ordered) if is_plain else np.fromiter(ordered, object, len(ordered))
-        is_missing = any(value is None or value != value for value in ordered)
+        # NaN is unequal to itself, and pandas' NA will not say.
+        is_missing = any(value is None or (value == value) is not True for value in ordered)
     if is_missing:
         raise ValueError(f"{name} has missing values. Drop those rows before fitting.")
     return distinct, codes
+
+
+def _sort_key(value: Any) -> tuple[str, Any]:
+    """Ids of mixed types have no common order, so each type is sorted on its own, also within tuples."""
+    return type(value).__name__, tuple(map(_sort_key, value)) if isinstance(value, tuple) else value
 
 
 def _factorize_numbers(values: NDArray[Any]) -> tuple[NDArray[Any], Indices]:

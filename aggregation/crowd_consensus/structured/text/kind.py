@@ -36,6 +36,8 @@ class TextKind(FusibleKind[Text]):
     """The project's answers, cut into words once."""
 
     def adapted_to(self, answers: Sequence[Sequence[Text]]) -> Self:
+        if strays := [answer for task in answers for answer in task if not isinstance(answer, tuple)]:
+            raise ValueError(f"Expected a tuple of texts but got {strays[0]!r:.80}. Pass (text,) for one.")
         wordings = {answer: Wording.of(answer) for task in answers for answer in task}
         similarities = [
             edit_similarity(first, second)
