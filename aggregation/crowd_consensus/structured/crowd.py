@@ -17,11 +17,11 @@ from crowd_consensus.structured.kind import ROUNDING, Kind, Panel
 from crowd_consensus.structured.parallel import compare_tasks
 from crowd_consensus.votes import Votes
 
-LEAST_WEIGHT = 1e-6
+_LEAST_WEIGHT = 1e-6
 """A task whose answers all weigh nothing still needs a consensus."""
-CHANCE_TASKS = 256
-COSTLY_CHANCE_TASKS = 16
-CHANCE_GROUP = 4
+_CHANCE_TASKS = 256
+_COSTLY_CHANCE_TASKS = 16
+_CHANCE_GROUP = 4
 """Small groups see many answers for few comparisons."""
 
 
@@ -66,7 +66,7 @@ class Crowd(Generic[Answer]):
             votes,
             answers,
             compare_tasks(kind, answers, memory),
-            np.maximum(votes.weights(sample_weight), LEAST_WEIGHT),
+            np.maximum(votes.weights(sample_weight), _LEAST_WEIGHT),
             [texts.get(task_id) for task_id in ids],
             {index: gold[task_id] for index, task_id in enumerate(ids) if task_id in gold},
         )
@@ -125,19 +125,19 @@ class Crowd(Generic[Answer]):
     @cached_property
     def peer_similarity(self) -> Floats:
         """(n_answers,) mean similarity to other annotators' answers; 0 where there are none."""
-        colleagues = np.maximum(self.colleagues_total(self.evidence), LEAST_WEIGHT**2)
+        colleagues = np.maximum(self.colleagues_total(self.evidence), _LEAST_WEIGHT**2)
         return self.similarity.between(self.seat) @ self.evidence / colleagues
 
     @cached_property
     def chance(self) -> float:
         """The similarity of unrelated answers, from a sample that goes by a hash of the task id."""
         hashes = hash_tasks(self.votes.tasks)
-        size = COSTLY_CHANCE_TASKS if self.kind.is_costly else CHANCE_TASKS
+        size = _COSTLY_CHANCE_TASKS if self.kind.is_costly else _CHANCE_TASKS
         drawn = [
             self.answers[task][int(hashes[task]) % len(self.answers[task])]
             for task in np.argsort(hashes, kind="stable")[:size].tolist()
         ]
-        samples = [drawn[start : start + CHANCE_GROUP] for start in range(0, len(drawn) - 1, CHANCE_GROUP)]
+        samples = [drawn[start : start + _CHANCE_GROUP] for start in range(0, len(drawn) - 1, _CHANCE_GROUP)]
         return self.kind.chance(samples) if samples else 0.0
 
     def task_total(self, values: Floats) -> Floats:

@@ -12,11 +12,11 @@ import numpy as np
 from crowd_consensus.arrays import Floats
 from crowd_consensus.structured.crowd import Crowd
 
-MAX_ROUNDS = 1000
-TOLERANCE = 1e-7
+_MAX_ROUNDS = 1000
+_TOLERANCE = 1e-7
 """The gain in the objective, per task, under which the fit has converged."""
-MAX_HALVINGS = 20
-TINY = 1e-200
+_MAX_HALVINGS = 20
+_TINY = 1e-200
 
 
 class ExemplarFit(NamedTuple):
@@ -32,11 +32,11 @@ def fit_exemplars(crowd: Crowd[Any], alpha: float) -> ExemplarFit:
     weight = crowd.shares(crowd.evidence)
     log_ability: Floats = np.zeros(crowd.votes.n_annotators)
     objective = [model.objective(weight, log_ability)]
-    for _ in range(MAX_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         weight = model.improve_weights(weight, log_ability)
         log_ability = model.improve_abilities(weight, log_ability)
         objective.append(model.objective(weight, log_ability))
-        if objective[-1] - objective[-2] < TOLERANCE * crowd.votes.n_tasks:
+        if objective[-1] - objective[-2] < _TOLERANCE * crowd.votes.n_tasks:
             break
     return ExemplarFit(weight, objective)
 
@@ -47,15 +47,15 @@ class _Model:
     alpha: float
 
     def objective(self, weight: Floats, log_ability: Floats) -> float:
-        likelihood = self.crowd.shares(self.crowd.evidence) @ np.log(self.crowd.similarity @ weight + TINY)
+        likelihood = self.crowd.shares(self.crowd.evidence) @ np.log(self.crowd.similarity @ weight + _TINY)
         return float(likelihood - self.alpha * self._penalty(weight, log_ability))
 
     def improve_weights(self, weight: Floats, log_ability: Floats) -> Floats:
         """One EM step. An annotator's prior share goes to their answers in proportion to their weights."""
         crowd = self.crowd
-        pull = crowd.similarity @ (crowd.shares(crowd.evidence) / (crowd.similarity @ weight + TINY))
+        pull = crowd.similarity @ (crowd.shares(crowd.evidence) / (crowd.similarity @ weight + _TINY))
         prior = crowd.seat_total(self._prior(log_ability)) / crowd.seat_total(weight)
-        return crowd.shares(weight * (pull + self.alpha * prior) + TINY)
+        return crowd.shares(weight * (pull + self.alpha * prior) + _TINY)
 
     def improve_abilities(self, weight: Floats, log_ability: Floats) -> Floats:
         """A step towards the geometric mean of an annotator's weights, halved until it does no harm."""
@@ -64,7 +64,7 @@ class _Model:
         gradient = votes.sum_by_annotator(prior * (excess - self.crowd.task_total(prior * excess)))
         step = (gradient + log_ability) / (votes.sum_by_annotator(prior) + 1)
         before = self._penalty(weight, log_ability)
-        for halvings in range(MAX_HALVINGS):
+        for halvings in range(_MAX_HALVINGS):
             candidate: Floats = log_ability - step / 2**halvings
             if self._penalty(weight, candidate) <= before:
                 return candidate

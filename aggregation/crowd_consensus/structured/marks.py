@@ -14,7 +14,7 @@ from crowd_consensus.structured.kind import Geometry, Regions
 Shapes: TypeAlias = NDArray[Any]
 """Geometries along the first axis: rows of numbers, or objects."""
 
-SWEEP_BATCH = 2**15
+_SWEEP_BATCH = 2**15
 """Candidate pairs are sifted this many at a time, which bounds the memory and stays in the CPU's cache."""
 
 
@@ -115,7 +115,7 @@ def touching_pairs(marks: Marks[Any], low: Floats, high: Floats, side: Indices) 
     # Complex numbers sort by their real part first, which keeps the search within a sheet.
     reach = np.searchsorted(sheet + 1j * starts[0], sheet + 1j * ends[0], side="right")
     n_ahead = np.maximum(reach - np.arange(len(order)) - 1, 0)
-    batch_starts = np.flatnonzero(np.diff(np.cumsum(n_ahead) // SWEEP_BATCH)) + 1
+    batch_starts = np.flatnonzero(np.diff(np.cumsum(n_ahead) // _SWEEP_BATCH)) + 1
     firsts, seconds = [], []
     for batch in np.split(np.arange(len(order)), batch_starts):
         counts = n_ahead[batch]

@@ -18,8 +18,8 @@ from crowd_consensus.structured.outcome import Outcome, adjudicate, fuse, select
 from crowd_consensus.structured.report import report
 from crowd_consensus.structured.weights import vote_weights
 
-LEAST_GOLD = 10
-GOLD_EVIDENCE = 2.0
+_LEAST_GOLD = 10
+_GOLD_EVIDENCE = 2.0
 """Gold overrules the kind's choice between fusing and selecting at this many standard errors."""
 
 
@@ -139,12 +139,12 @@ class Auto(Medoid[Answer]):
             return Medoid.name, selected
         should_fuse = crowd.kind.suits_fusion(panels)
         judges = [task for task in crowd.gold if not crowd.unanimous[task]]
-        if not should_fuse and len(judges) < LEAST_GOLD:
+        if not should_fuse and len(judges) < _LEAST_GOLD:
             return Medoid.name, selected
         fused = fuse(crowd, crowd.kind, panels, selected)
-        if len(judges) >= LEAST_GOLD:
+        if len(judges) >= _LEAST_GOLD:
             gain = _score(crowd, fused, judges) - _score(crowd, selected, judges)
-            if abs(gain.mean()) > GOLD_EVIDENCE * gain.std(ddof=1) / np.sqrt(len(gain)) + ROUNDING:
+            if abs(gain.mean()) > _GOLD_EVIDENCE * gain.std(ddof=1) / np.sqrt(len(gain)) + ROUNDING:
                 should_fuse = gain.mean() > 0
         return (Fusion.name, fused) if should_fuse else (Medoid.name, selected)
 

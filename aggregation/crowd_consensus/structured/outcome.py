@@ -10,7 +10,7 @@ from crowd_consensus.result import Answer, Support
 from crowd_consensus.structured.crowd import Crowd
 from crowd_consensus.structured.kind import ROUNDING, FusibleKind, Panel
 
-TIE = 1e-9
+_TIE = 1e-9
 
 
 class Outcome(NamedTuple, Generic[Answer]):
@@ -27,7 +27,7 @@ class Outcome(NamedTuple, Generic[Answer]):
 def select(crowd: Crowd[Answer], merit: Floats) -> list[Outcome[Answer]]:
     """On each task, the answer with the highest (n_answers,) merit. Of equals, the first annotator's."""
     starts = crowd.votes.bounds[:-1]
-    is_best = merit >= np.maximum.reduceat(merit, starts)[crowd.votes.task] - TIE
+    is_best = merit >= np.maximum.reduceat(merit, starts)[crowd.votes.task] - _TIE
     first_best = np.minimum.reduceat(np.where(is_best, np.arange(len(merit)), len(merit)), starts)
     picks = (first_best - starts).tolist()
     rows = [matrix[pick] for matrix, pick in zip(crowd.matrices, picks, strict=True)]

@@ -12,13 +12,13 @@ from crowd_consensus.structured.kind import Fused, FusibleKind, Panel
 Ranking: TypeAlias = Mapping[str, Sequence[str]]
 """Item ids, best first, by bucket. A plain ranking has one bucket. Items may be left out."""
 
-LEFT_OUT = -1
-LOCAL_SHARPNESS = 4
+_LEFT_OUT = -1
+_LOCAL_SHARPNESS = 4
 """Knowledge varies with the question, so a vote also grows with this power of its agreement on the task."""
-GUESS_VARIANCE = 1 / 12
+_GUESS_VARIANCE = 1 / 12
 """Of a rank drawn evenly from 0..1."""
-ROBUST_ROUNDS = 6
-PAIRS_AT_ONCE = 2**22
+_ROBUST_ROUNDS = 6
+_PAIRS_AT_ONCE = 2**22
 
 
 class RankingKind(FusibleKind[Ranking]):
@@ -62,7 +62,7 @@ class _Places(NamedTuple):
     items: list[str]
     buckets: list[str]
     bucket: Indices
-    """(n_answers, n_items) positions in `buckets`, or LEFT_OUT."""
+    """(n_answers, n_items) positions in `buckets`, or _LEFT_OUT."""
     rank: Floats
     """(n_answers, n_items) within the bucket, from near 0 for the first to near 1 for the last."""
 
@@ -71,7 +71,7 @@ class _Places(NamedTuple):
         items = sorted({item for answer in answers for listed in answer.values() for item in listed}, key=str)
         buckets = sorted({name for answer in answers for name in answer})
         column = {item: index for index, item in enumerate(items)}
-        bucket = np.full((len(answers), len(items)), LEFT_OUT)
+        bucket = np.full((len(answers), len(items)), _LEFT_OUT)
         rank = np.zeros(bucket.shape)
         for row, answer in enumerate(answers):
             for name, listed in answer.items():
@@ -97,7 +97,7 @@ class _Places(NamedTuple):
 def _concordance(rank: Floats) -> Floats:
     """(n, n): ordered pairs that two answers rank alike, less those they reverse. NaN is unranked."""
     total = np.zeros((len(rank), len(rank)))
-    step = max(PAIRS_AT_ONCE // max(rank.size, 1), 1)
+    step = max(_PAIRS_AT_ONCE // max(rank.size, 1), 1)
     for start in range(0, rank.shape[1], step):
         some, every = rank[:, start : start + step, None], rank[:, None, :]
         signs = np.subtract(some < every, some > every, dtype=np.float32).reshape(len(rank), -1)
@@ -107,8 +107,8 @@ def _concordance(rank: Floats) -> Floats:
 
 def _fuse(panel: Panel[Ranking]) -> Ranking:
     places = _Places.of(panel.answers)
-    weight = panel.weight * (panel.similarities @ panel.weight) ** LOCAL_SHARPNESS
-    options = np.array([*range(len(places.buckets)), LEFT_OUT])
+    weight = panel.weight * (panel.similarities @ panel.weight) ** _LOCAL_SHARPNESS
+    options = np.array([*range(len(places.buckets)), _LEFT_OUT])
     winner = options[np.argmax([weight @ (places.bucket == option) for option in options], axis=0)]
     fused = {}
     for index, name in enumerate(places.buckets):
@@ -124,9 +124,9 @@ def _fuse(panel: Panel[Ranking]) -> Ranking:
 def _robust_mean(rank: Floats, votes: Floats) -> Floats:
     """(n_items,) Borda's mean rank, reweighted so that someone who did not know an item moves it little."""
     weight = votes
-    for _ in range(ROBUST_ROUNDS):
+    for _ in range(_ROBUST_ROUNDS):
         mean: Floats = np.average(rank, axis=0, weights=weight)
-        weight = votes / (1 + (rank - mean) ** 2 / GUESS_VARIANCE)
+        weight = votes / (1 + (rank - mean) ** 2 / _GUESS_VARIANCE)
     return mean
 
 

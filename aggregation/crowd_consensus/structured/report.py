@@ -16,18 +16,18 @@ from crowd_consensus.structured.skill import estimate_abilities
 from crowd_consensus.structured.testimony import testimony
 from crowd_consensus.task_status import judge_tasks
 
-GENERAL_FAULT = "answers are further from the consensus than their colleagues'"
-NEAR_CHANCE = 0.05
+_GENERAL_FAULT = "answers are further from the consensus than their colleagues'"
+_NEAR_CHANCE = 0.05
 """Skill is relative to the best, so only an alpha under this shows that even they are guessing."""
-DISPUTED_SHARE = 0.75
+_DISPUTED_SHARE = 0.75
 """By default a disputed task is also under this share of the usual confidence: good translations differ."""
-CERTAIN_TASKS = 5
-TRUTH_EXPONENT = 0.75
+_CERTAIN_TASKS = 5
+_TRUTH_EXPONENT = 0.75
 """Answers are closer to the truth than to one another: by the square root if their mistakes are independent,
 and not at all if they are shared. Real crowds lie between."""
-PRIOR_TASKS = 2
+_PRIOR_TASKS = 2
 """An annotator's mean similarity is shrunk to the project's, as if by this many tasks."""
-PRESUMED_RECORD = 0.8
+_PRESUMED_RECORD = 0.8
 """The similarity that is expected of annotators where no answer can be checked at all."""
 
 
@@ -50,8 +50,8 @@ def report(
     alpha = agreement_alpha(agreement, votes.overlap, 1 - crowd.chance)
     if disputed_below is None:
         disputed_below = crowd.kind.disputed_below
-        if not alpha < NEAR_CHANCE:
-            disputed_below = min(disputed_below, DISPUTED_SHARE * _usual_confidence(crowd, confidence))
+        if not alpha < _NEAR_CHANCE:
+            disputed_below = min(disputed_below, _DISPUTED_SHARE * _usual_confidence(crowd, confidence))
     doubted = (confidence < disputed_below) | np.array([outcome.is_tied for outcome in outcomes])
     annotators, warnings = _judge_annotators(crowd, panels, answers, weight, novice_below)
     return Consensus(
@@ -67,7 +67,7 @@ def report(
         annotators=annotators,
         method=method,
         alpha=alpha,
-        warnings=(GUIDELINES_WARNING,) if alpha < NEAR_CHANCE else warnings,
+        warnings=(GUIDELINES_WARNING,) if alpha < _NEAR_CHANCE else warnings,
         supports=_supports(crowd, panels, outcomes),
     )
 
@@ -81,19 +81,19 @@ def _confidence(crowd: Crowd[Any], weight: Floats, similarity: Floats) -> Floats
     """
     votes, count = crowd.votes, testimony(crowd)
     score = np.where(crowd.has_gold[votes.task], crowd.gold_similarity, crowd.peer_similarity)
-    typical = count @ score / count.sum() if count.any() else PRESUMED_RECORD
-    record = (votes.sum_by_annotator(count * score) + PRIOR_TASKS * typical) / (
-        votes.sum_by_annotator(count) + PRIOR_TASKS
+    typical = count @ score / count.sum() if count.any() else _PRESUMED_RECORD
+    record = (votes.sum_by_annotator(count * score) + _PRIOR_TASKS * typical) / (
+        votes.sum_by_annotator(count) + _PRIOR_TASKS
     )
     own_share = np.minimum(crowd.seat_total(weight) / crowd.sample_weight, 1)
     unproven = weight * own_share * (1 - record[votes.annotator])
     support = np.clip(votes.sum_by_task(weight * similarity - unproven), 0, 1)
-    return np.where(crowd.has_gold, 1.0, support**TRUTH_EXPONENT)
+    return np.where(crowd.has_gold, 1.0, support**_TRUTH_EXPONENT)
 
 
 def _usual_confidence(crowd: Crowd[Any], confidence: Floats) -> float:
     """The median. It says little in a small project, so a few certain tasks are thrown in."""
-    return float(np.median(np.concatenate([confidence[~crowd.has_gold], np.ones(CERTAIN_TASKS)])))
+    return float(np.median(np.concatenate([confidence[~crowd.has_gold], np.ones(_CERTAIN_TASKS)])))
 
 
 def _agreement(crowd: Crowd[Any]) -> Floats:
@@ -122,7 +122,7 @@ def _judge_annotators(
     counts, ids = np.bincount(votes.annotator).tolist(), votes.annotators.tolist()
     annotators = []
     for index, (status, _, reason) in enumerate(flags.verdicts):
-        fault = faults.get(index, GENERAL_FAULT if status is AnnotatorStatus.NOVICE else "")
+        fault = faults.get(index, _GENERAL_FAULT if status is AnnotatorStatus.NOVICE else "")
         interval = tuple(intervals[index])
         annotators.append(
             AnnotatorResult(ids[index], counts[index], skills[index], interval, status, reason or fault)

@@ -9,7 +9,7 @@ from crowd_consensus.structured.crowd import Crowd
 from crowd_consensus.structured.kind import ROUNDING
 
 LEAST_VARIANCE = 0.01
-NOISE_ALLOWANCE = 2.0
+_NOISE_ALLOWANCE = 2.0
 """Gold contradicts colleagues only by what exceeds this many times the variance that chance explains."""
 
 
@@ -42,4 +42,4 @@ def _colleagues_bias(crowd: Crowd[Any], compared: Floats, compared_on_gold: Floa
     gap -= crowd.task_total(crowd.shares(crowd.evidence) * gap)
     tasks = votes.sum_by_annotator(compared_on_gold)
     squares = votes.sum_by_annotator(compared_on_gold * gap)[tasks > 0] ** 2 / tasks[tasks > 0]
-    return max(float((squares / noise - NOISE_ALLOWANCE).sum() / tasks.sum()), 0.0)
+    return max(float((squares / noise - _NOISE_ALLOWANCE).sum() / tasks.sum()), 0.0)

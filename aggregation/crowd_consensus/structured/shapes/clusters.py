@@ -11,9 +11,9 @@ from crowd_consensus.arrays import Floats, Indices
 from crowd_consensus.structured.groups import best_of_each, sum_by
 from crowd_consensus.structured.marks import Links, Marks, match_greedily
 
-OTHER_LABEL_PULL = 0.25
+_OTHER_LABEL_PULL = 0.25
 """How strongly a mark with another label attracts: enough to join it, unless its own label is close by."""
-PASSES = 2
+_PASSES = 2
 """In the second pass every answer is placed again, now knowing all the others."""
 
 
@@ -96,14 +96,14 @@ def cluster_marks(marks: Marks[Any], links: Links, answers: Answers, same_region
     weight = answers.weight[marks.answer]
     source, target = np.concatenate(links[:2]), np.concatenate(links[1::-1])
     overlap = np.tile(links.overlap, 2)
-    affinity = OTHER_LABEL_PULL + (1 - OTHER_LABEL_PULL) * np.tile(marks.label_agreement(*links[:2]), 2)
+    affinity = _OTHER_LABEL_PULL + (1 - _OTHER_LABEL_PULL) * np.tile(marks.label_agreement(*links[:2]), 2)
     support = overlap * weight[target]
 
     by_rank = np.argsort(rank[source].astype(np.min_scalar_type(rank.max())), kind="stable")
     turns = list(pairwise(np.searchsorted(rank[source[by_rank]], np.arange(rank.max() + 2))))
     n_marks = len(marks)
     cluster = np.arange(n_marks)
-    for done in range(PASSES):
+    for done in range(_PASSES):
         n_ids = n_marks * (done + 2)
         for turn, (start, stop) in enumerate(turns):
             moving = np.flatnonzero(rank == turn)

@@ -12,7 +12,7 @@ from crowd_consensus.structured.shapes.clusters import Clusters
 from crowd_consensus.structured.shapes.fusion import ShapeKind
 from crowd_consensus.structured.shapes.polygons import area_overlaps
 
-N_SIDES = 32
+_N_SIDES = 32
 """A polygon with this many sides has 99.4% of the ellipse's area."""
 
 
@@ -50,7 +50,7 @@ def _boxes(ellipses: Floats) -> Floats:
 
 
 def _areas(ellipses: Floats) -> Shapes:
-    angles = np.linspace(0, 2 * np.pi, N_SIDES, endpoint=False)
+    angles = np.linspace(0, 2 * np.pi, _N_SIDES, endpoint=False)
     upright = ellipses[:, None, 2:4] * np.column_stack([np.cos(angles), np.sin(angles)])
     areas: Shapes = shapely.polygons(ellipses[:, None, :2] + turned(upright, ellipses[:, 4:]))
     return areas

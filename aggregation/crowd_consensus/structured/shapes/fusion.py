@@ -18,16 +18,16 @@ from crowd_consensus.structured.shapes.clusters import Answers, Clusters, cluste
 from crowd_consensus.structured.shapes.existence import existence
 from crowd_consensus.structured.shapes.labels import vote_labels
 
-KEEP_ABOVE = 0.45
+_KEEP_ABOVE = 0.45
 """Adding a region raises a Dice score if its expected overlap is above about half that score."""
-PRIOR_MARKS = 3.0
+_PRIOR_MARKS = 3.0
 """An annotator's error of placement starts as the crowd's, with the weight of this many marks."""
-MIN_USES, MAX_REPEATS = 10, 0.05
+_MIN_USES, _MAX_REPEATS = 10, 0.05
 """A label is unique on an item if it is used this often, and repeated at most this share of the time."""
-LEAST_SHARED = 30
+_LEAST_SHARED = 30
 """With fewer regions that several people drew, nothing is known of misses, and a minority's region goes."""
-MIN_WEIGHT = 1e-9
-WEIGHT_STEPS = 6
+_MIN_WEIGHT = 1e-9
+_WEIGHT_STEPS = 6
 
 
 class ShapeKind(RegionKind[Geometry], FusibleKind[Regions[Geometry]]):
@@ -61,7 +61,7 @@ class ShapeKind(RegionKind[Geometry], FusibleKind[Regions[Geometry]]):
         answers = Answers(
             task=task,
             annotator=np.concatenate([panel.annotator for panel in panels]),
-            weight=np.maximum(np.concatenate([panel.weight for panel in panels]), MIN_WEIGHT),
+            weight=np.maximum(np.concatenate([panel.weight for panel in panels]), _MIN_WEIGHT),
             # An answer that nobody could confirm says nothing about its annotator.
             evidence=np.concatenate([panel.evidence for panel in panels]) * (n_answers[task] > 1),
             n_tasks=len(panels),
@@ -92,7 +92,7 @@ class ShapeKind(RegionKind[Geometry], FusibleKind[Regions[Geometry]]):
 
 def coarse_weights(weight: Floats) -> Indices:
     """Weights in a few whole steps, so that an outline stays as it is while skills drift a little."""
-    steps: Indices = np.rint(WEIGHT_STEPS * weight / weight.max()).astype(np.intp)
+    steps: Indices = np.rint(_WEIGHT_STEPS * weight / weight.max()).astype(np.intp)
     return steps
 
 
@@ -103,7 +103,7 @@ def _expected_overlap(clusters: Clusters) -> Floats:
     counts = clusters.by_annotator(1.0 * is_shared)
     usual = squares.sum() / max(counts.sum(), 1)
     # The gap between two marks holds the errors of both, and half the usual one is the colleague's.
-    own = (squares + PRIOR_MARKS * usual) / (counts + PRIOR_MARKS) - usual / 2
+    own = (squares + _PRIOR_MARKS * usual) / (counts + _PRIOR_MARKS) - usual / 2
     variance = np.maximum(own, usual / 8) + 1e-12
     expected: Floats = 1 - clusters.total(1 / variance[clusters.annotator]) ** -0.5
     return expected
@@ -114,8 +114,8 @@ def _worth_keeping(clusters: Clusters, worth: Floats) -> Mask:
     n_answers = np.diff(marks.answer_starts)[clusters.task]
     checked = worth[n_answers > 1]
     score = checked @ checked / max(checked.sum(), 1e-12)
-    is_kept: Mask = (worth > KEEP_ABOVE * score) | (clusters.size == n_answers)
-    if (clusters.size > 1).sum() < LEAST_SHARED:
+    is_kept: Mask = (worth > _KEEP_ABOVE * score) | (clusters.size == n_answers)
+    if (clusters.size > 1).sum() < _LEAST_SHARED:
         heard = np.bincount(clusters.answers.task, clusters.answers.evidence)
         is_kept &= 2 * clusters.total(clusters.evidence) > heard[clusters.task] - ROUNDING
     # Where everybody drew something, "nothing here" is not the consensus.
@@ -135,7 +135,7 @@ def _is_surplus(clusters: Clusters, label: Indices, worth: Floats) -> Mask:
         slot * (marks.row.max() + 1) + marks.row, return_index=True, return_counts=True
     )
     uses = np.bincount(marks.label[first])
-    is_unique = (uses >= MIN_USES) & (np.bincount(marks.label[first], count > 1) <= MAX_REPEATS * uses)
+    is_unique = (uses >= _MIN_USES) & (np.bincount(marks.label[first], count > 1) <= _MAX_REPEATS * uses)
     wanted = sheet[clusters.lead] * n_sets + label
     is_surplus: Mask = is_unique[label] & ~np.isin(wanted, slot[first[count > 1]])
     is_surplus[best_of_each(wanted, worth)] = False

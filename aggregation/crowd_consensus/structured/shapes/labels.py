@@ -6,10 +6,10 @@ from crowd_consensus.arrays import Floats, Indices
 from crowd_consensus.structured.groups import best_of_each
 from crowd_consensus.structured.shapes.clusters import Clusters
 
-ROUNDS = 3
-PRIOR_LABELS = 5.0
+_ROUNDS = 3
+_PRIOR_LABELS = 5.0
 """An annotator's accuracy starts as the crowd's, with the weight of this many labels."""
-TIE_BREAK = 1e-3
+_TIE_BREAK = 1e-3
 
 
 def vote_labels(clusters: Clusters) -> tuple[Indices, Floats]:
@@ -31,12 +31,12 @@ def vote_labels(clusters: Clusters) -> tuple[Indices, Floats]:
     frequency_of_others = frequency.sum() - np.bincount(cluster, frequency[label])
     votes = np.bincount(option, clusters.weight * is_labelled) + 1e-12
     probability = votes / np.bincount(cluster, votes)[cluster]
-    for _ in range(ROUNDS):
+    for _ in range(_ROUNDS):
         right = clusters.by_annotator(is_checked * evidence * probability[option])
         given = clusters.by_annotator(is_checked * evidence)
-        accuracy = (right + PRIOR_LABELS * (right.sum() + 1) / (given.sum() + 2)) / (given + PRIOR_LABELS)
+        accuracy = (right + _PRIOR_LABELS * (right.sum() + 1) / (given.sum() + 2)) / (given + _PRIOR_LABELS)
         strength = np.maximum(np.log((n_sets - 1) * accuracy / (1 - accuracy)), 0)
-        ballots = evidence * strength[clusters.annotator] + TIE_BREAK * clusters.weight * is_labelled
+        ballots = evidence * strength[clusters.annotator] + _TIE_BREAK * clusters.weight * is_labelled
         score = np.bincount(option, ballots) + np.log(frequency[label])
         winner = best_of_each(cluster, score)
         odds = np.exp(score - score[winner][cluster])

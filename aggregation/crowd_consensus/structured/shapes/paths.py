@@ -11,9 +11,9 @@ from crowd_consensus.structured.marks import Shapes
 from crowd_consensus.structured.regions import RegionKind
 from crowd_consensus.structured.shapes.polygons import Polygon, area_bounds, area_overlaps, areas_within
 
-BAND = 0.05
+_BAND = 0.05
 """An open path is compared as a band that reaches this share of its diameter to either side."""
-MIN_BAND = 3.0
+_MIN_BAND = 3.0
 """Pixels, for a path that is hardly more than a point."""
 
 
@@ -44,4 +44,4 @@ def _area(path: Path) -> shapely.Geometry:
         return areas_within(path.lines)[0]
     # Repeating the last vertex makes a line even of a single one.
     lines = shapely.MultiLineString([(*line, line[-1]) for line in path.lines])
-    return lines.buffer(max(2 * BAND * shapely.minimum_bounding_radius(lines), MIN_BAND), quad_segs=4)
+    return lines.buffer(max(2 * _BAND * shapely.minimum_bounding_radius(lines), _MIN_BAND), quad_segs=4)

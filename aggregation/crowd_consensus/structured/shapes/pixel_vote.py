@@ -16,11 +16,11 @@ Strokes: TypeAlias = Sequence[Sequence[Bitmap]]
 """For each answer, its masks."""
 Tally: TypeAlias = NDArray[np.unsignedinteger[Any]]
 
-FRINGE = 0.3
+_FRINGE = 0.3
 """A patch of one label that wins less than this share of its pixels has lost the vote as a whole."""
-OVERLOOKED = 0.7
+_OVERLOOKED = 0.7
 """What a blank counts from someone who painted nothing of a patch, and so may have overlooked it."""
-SPECK = 0.1
+_SPECK = 0.1
 """Loose paint is no region if it is under this share of the smallest region that the model answer has."""
 _TOUCHING = np.ones((3, 3))
 
@@ -93,7 +93,7 @@ def _withdraw_losers(layer: _Layer, won: Mask, is_painted: Mask) -> None:
     """Clear the votes of patches that mostly went to other labels, or they would linger as a fringe."""
     patches, n_patches = ndimage.label(layer.votes, _TOUCHING)
     kept, contested = (np.bincount(patches[pixels], minlength=n_patches + 1) for pixels in (won, is_painted))
-    layer.votes[(kept < FRINGE * contested)[patches]] = 0
+    layer.votes[(kept < _FRINGE * contested)[patches]] = 0
 
 
 def _outweighs_blank(whole: _Layer, ballots: Indices) -> Mask:
@@ -106,7 +106,7 @@ def _outweighs_blank(whole: _Layer, ballots: Indices) -> Mask:
         for bitmap in masks:
             is_present[patches[bitmap.window.slices_in(window)][bitmap.pixels()]] = True
         present += ballot * is_present
-    needed = (present + OVERLOOKED * (ballots.sum() - present)) // 2
+    needed = (present + _OVERLOOKED * (ballots.sum() - present)) // 2
     outweighs: Mask = painted > needed.astype(painted.dtype)[patches]
     return outweighs
 
@@ -127,7 +127,7 @@ def _divide(pixels: Mask, model: Sequence[Bitmap], window: Window) -> list[Bitma
         owner[bitmap.window.slices_in(window)][bitmap.pixels()] = number
     owner *= pixels
     patches, _ = ndimage.label(pixels, _TOUCHING)
-    smallest = SPECK * min(bitmap.area for bitmap in model)
+    smallest = _SPECK * min(bitmap.area for bitmap in model)
     for number, where in enumerate(ndimage.find_objects(patches), 1):
         patch = patches[where] == number
         known = owner[where] * patch

@@ -5,14 +5,14 @@ import numpy as np
 from crowd_consensus.arrays import Floats
 from crowd_consensus.structured.shapes.clusters import Clusters
 
-ROUNDS = 6
-TAIL = 4.0
+_ROUNDS = 6
+_TAIL = 4.0
 """Degrees of freedom of the Student-t errors: a stray edge counts for little, the others in full."""
-PRIOR_OFFSETS = 10.0
+_PRIOR_OFFSETS = 10.0
 """An annotator's offset starts at none, with the weight of this many marks."""
-PRIOR_VARIANCES = 2.0
+_PRIOR_VARIANCES = 2.0
 """An annotator's variance starts as the crowd's, with the weight of this many marks."""
-SHARPNESS = 1.5
+_SHARPNESS = 1.5
 """Weights go with the variance to minus this power, because shrinking understates how people differ."""
 
 
@@ -37,7 +37,7 @@ def fuse_coordinates(clusters: Clusters, coordinates: Floats, size: Floats | Non
     variance = np.ones(len(offset))
     inlier = np.ones_like(seen)
     prior = np.sqrt(clusters.weight)[:, None]
-    for _ in range(ROUNDS):
+    for _ in range(_ROUNDS):
         weight = prior * inlier / variance[annotator, None]
         total = clusters.total(weight)[cluster]
         corrected = seen - offset[annotator]
@@ -47,12 +47,12 @@ def fuse_coordinates(clusters: Clusters, coordinates: Floats, size: Floats | Non
         squares = clusters.by_annotator((trust * inlier * residual**2).mean(axis=1))
         counts = clusters.by_annotator((trust * freedom).mean(axis=1))
         usual = max(squares.sum() / max(counts.sum(), 1e-9), 1e-18)
-        variance = (squares + PRIOR_VARIANCES * usual) / (counts + PRIOR_VARIANCES)
-        inlier = (TAIL + 1) / (TAIL + residual**2 / variance[annotator, None] + 1 - freedom)
+        variance = (squares + _PRIOR_VARIANCES * usual) / (counts + _PRIOR_VARIANCES)
+        inlier = (_TAIL + 1) / (_TAIL + residual**2 / variance[annotator, None] + 1 - freedom)
         news = clusters.by_annotator(trust * inlier * freedom)
-        offset = (offset * news + clusters.by_annotator(trust * inlier * residual)) / (news + PRIOR_OFFSETS)
+        offset = (offset * news + clusters.by_annotator(trust * inlier * residual)) / (news + _PRIOR_OFFSETS)
 
-    weight = prior * inlier * (variance / usual)[annotator, None] ** -SHARPNESS
+    weight = prior * inlier * (variance / usual)[annotator, None] ** -_SHARPNESS
     shift = clusters.total(weight * (seen - offset[annotator])) / clusters.total(weight)
     fused: Floats = origin + (is_spread | (clusters.size == 1))[:, None] * unit * shift
     return fused

@@ -17,11 +17,11 @@ from crowd_consensus.structured.shapes.placement import fuse_coordinates
 
 REACH_IN_GAPS = 5.0
 """Clicks this many usual gaps apart have nothing in common. It leaves room for a shaky annotator."""
-DEFAULT_REACH = 10.0
+_DEFAULT_REACH = 10.0
 """Pixels, for when no two annotators' clicks can be compared."""
-MIN_REACH = 1.0
-MAX_SAMPLED_TASKS = 200
-MAX_SAMPLED_CLICKS = 1000
+_MIN_REACH = 1.0
+_MAX_SAMPLED_TASKS = 200
+_MAX_SAMPLED_CLICKS = 1000
 """Per answer. The gaps are found by comparing all pairs."""
 
 
@@ -36,7 +36,7 @@ class PointKind(ShapeKind[Point]):
     """Answers made of key points. Clicks more than `max_reach` pixels apart never mean the same point."""
 
     loose_fault = "imprecise clicks"
-    reach = DEFAULT_REACH
+    reach = _DEFAULT_REACH
     """The distance at which the overlap of two clicks falls to 0."""
 
     def __init__(self, max_reach: float = inf) -> None:
@@ -45,7 +45,7 @@ class PointKind(ShapeKind[Point]):
     def adapted_to(self, answers: Sequence[Sequence[Regions[Point]]]) -> Self:
         scaled = copy(self)
         if gap := usual_gap(answers):
-            scaled.reach = max(min(REACH_IN_GAPS * gap, self.max_reach), MIN_REACH)
+            scaled.reach = max(min(REACH_IN_GAPS * gap, self.max_reach), _MIN_REACH)
         return super(PointKind, scaled).adapted_to(answers)
 
     def bounds(self, shapes: Shapes) -> tuple[Floats, Floats]:
@@ -62,7 +62,7 @@ class PointKind(ShapeKind[Point]):
 def usual_gap(tasks: Sequence[Sequence[Regions[Point]]]) -> float | None:
     """The median distance between two annotators' clicks that are each other's nearest, and not equal."""
     shared = [drawn for answers in tasks if len(drawn := list(filter(None, answers))) > 1]
-    sample = shared[:: len(shared) // MAX_SAMPLED_TASKS + 1]
+    sample = shared[:: len(shared) // _MAX_SAMPLED_TASKS + 1]
     gaps = [_gaps(first, second) for answers in sample for first, second in pairwise(map(_clicks, answers))]
     found = np.concatenate([[], *gaps])
     return float(np.median(found)) if len(found) else None
@@ -70,7 +70,7 @@ def usual_gap(tasks: Sequence[Sequence[Regions[Point]]]) -> float | None:
 
 def _clicks(answer: Regions[Point]) -> Floats:
     """(n, 3): x, y and item. Of too many clicks, the leftmost."""
-    return np.array(sorted((*region.geometry, region.item) for region in answer)[:MAX_SAMPLED_CLICKS])
+    return np.array(sorted((*region.geometry, region.item) for region in answer)[:_MAX_SAMPLED_CLICKS])
 
 
 def _gaps(first: Floats, second: Floats) -> Floats:

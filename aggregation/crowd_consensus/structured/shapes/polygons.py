@@ -17,13 +17,13 @@ from crowd_consensus.structured.shapes.fusion import ShapeKind, coarse_weights
 Polygon: TypeAlias = tuple[tuple[float, float], ...]
 """Vertices in pixels, without repeating the first. The outline may cross itself."""
 
-OUTLINE_STEPS = 120
+_OUTLINE_STEPS = 120
 """The outline is moved at about this many points, besides its own vertices."""
-STRAY_GAPS = 2.0
+_STRAY_GAPS = 2.0
 """Where an outline is this many usual gaps away, it is following another edge and its pull levels off."""
-SIMPLIFY_GAPS = 0.1
+_SIMPLIFY_GAPS = 0.1
 """Vertices that matter less than this share of the usual gap are dropped, to keep the result editable."""
-MAX_LOST_AREA = 0.05
+_MAX_LOST_AREA = 0.05
 """A result is one ring. If its holes and islands are more than this share, an outline is selected instead."""
 
 
@@ -86,7 +86,7 @@ def _merge_outlines(outlines: _Outlines) -> Polygon:
     ring = _one_ring(outlines.lead_area)
     if ring is None or len(outlines.areas) == 1:
         return outlines.lead
-    points = shapely.get_coordinates(shapely.segmentize(ring, ring.length / OUTLINE_STEPS))[:-1]
+    points = shapely.get_coordinates(shapely.segmentize(ring, ring.length / _OUTLINE_STEPS))[:-1]
     lines = shapely.shortest_line(shapely.points(points)[:, None], shapely.boundary(outlines.areas))
     pull = shapely.get_coordinates(lines)[1::2].reshape(len(points), -1, 2) - points[:, None]
     distance = np.hypot(pull[..., 0], pull[..., 1])
@@ -94,10 +94,10 @@ def _merge_outlines(outlines: _Outlines) -> Polygon:
     if not len(gaps):
         return outlines.lead
     usual_gap = np.median(gaps)
-    strength = coarse_weights(outlines.weight) / np.hypot(1, distance / (STRAY_GAPS * usual_gap))
+    strength = coarse_weights(outlines.weight) / np.hypot(1, distance / (_STRAY_GAPS * usual_gap))
     moved = points + (strength[..., None] * pull).sum(axis=1) / strength.sum(axis=1, keepdims=True)
     area = shapely.make_valid(shapely.Polygon(moved), method="structure", keep_collapsed=False)
-    merged = _one_ring(shapely.simplify(area, SIMPLIFY_GAPS * usual_gap))
+    merged = _one_ring(shapely.simplify(area, _SIMPLIFY_GAPS * usual_gap))
     return (
         outlines.lead if merged is None else tuple(map(tuple, shapely.get_coordinates(merged)[:-1].tolist()))
     )
@@ -109,4 +109,4 @@ def _one_ring(area: shapely.Geometry) -> shapely.LinearRing | None:
         return None
     largest = max(shapely.get_parts(area), key=shapely.area)
     lost = (area.area - largest.area) + (shapely.Polygon(largest.exterior).area - largest.area)
-    return largest.exterior if lost <= MAX_LOST_AREA * area.area else None
+    return largest.exterior if lost <= _MAX_LOST_AREA * area.area else None

@@ -10,7 +10,7 @@ from crowd_consensus.structured.marks import Shapes
 from crowd_consensus.structured.regions import RegionKind
 from crowd_consensus.structured.shapes.boxes import Box, box_bounds, box_overlaps
 
-SAMPLES = 8
+_SAMPLES = 8
 """Frames compared between one key frame and the next, so that the cost ignores the video's length."""
 
 
@@ -66,8 +66,8 @@ def _overlap(first: _Motion, second: _Motion) -> float:
     keys = np.concatenate([first.frames, second.frames])
     edges = np.union1d(keys, keys + 1)
     lengths = np.diff(edges)
-    frames = np.floor(edges[:-1, None] + lengths[:, None] * (np.arange(SAMPLES) + 0.5) / SAMPLES).ravel()
-    weight = np.repeat(lengths, SAMPLES)
+    frames = np.floor(edges[:-1, None] + lengths[:, None] * (np.arange(_SAMPLES) + 0.5) / _SAMPLES).ravel()
+    weight = np.repeat(lengths, _SAMPLES)
     shown = first.is_shown(frames), second.is_shown(frames)
     both, either = shown[0] & shown[1], shown[0] | shown[1]
     overlaps = box_overlaps(first.boxes_at(frames[both]), second.boxes_at(frames[both]))

@@ -14,9 +14,9 @@ from crowd_consensus.structured.spans.span import Span
 from crowd_consensus.structured.spans.votes import vote_log_odds
 from crowd_consensus.structured.spans.wording import Wording
 
-ROUNDS = 3
+_ROUNDS = 3
 """Of learning from the wording. More let it confirm its own guesses."""
-NESTED_ABOVE = 1 / 3
+_NESTED_ABOVE = 1 / 3
 """Overlapping spans are both kept if this share of those who drew the rarer one drew the other too."""
 
 
@@ -29,7 +29,7 @@ def fuse_spans(panels: Sequence[Panel[Regions[Span]]]) -> list[dict[Region[Span]
     wording = Wording.of(candidates, [panel.text or "" for panel in panels])
     votes = vote_log_odds(candidates, np.array([panel.evidence.sum() for panel in panels]))
     belief = sigmoid(votes)
-    for _ in range(ROUNDS):
+    for _ in range(_ROUNDS):
         belief = sigmoid(votes + wording.log_odds(belief))
     labelling = vote_labels(candidates, wording, belief)
     kept = _settle(candidates, belief, _are_rivals(candidates, labelling))
@@ -62,8 +62,8 @@ def _are_rivals(candidates: Candidates, labelling: Labelling) -> Mask:
     outer, inner = np.where(is_longer, first, second), np.where(is_longer, second, first)
     pairing = distinct(label[outer], label[inner])[1]
     habit = np.bincount(pairing, together) / np.bincount(pairing, chances)
-    is_habit = (habit[pairing] > NESTED_ABOVE) & (label[first] != label[second])
-    are_rivals: Mask = (together <= NESTED_ABOVE * chances) & ~is_habit
+    is_habit = (habit[pairing] > _NESTED_ABOVE) & (label[first] != label[second])
+    are_rivals: Mask = (together <= _NESTED_ABOVE * chances) & ~is_habit
     return are_rivals
 
 

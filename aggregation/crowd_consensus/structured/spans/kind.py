@@ -12,7 +12,7 @@ from crowd_consensus.structured.regions import RegionKind
 from crowd_consensus.structured.spans.fusion import fuse_spans
 from crowd_consensus.structured.spans.span import Span, shared_part
 
-INEXACT = 0.7
+_INEXACT = 0.7
 """Caps the overlap of spans whose ends differ: in text, a boundary is right or wrong."""
 
 
@@ -26,7 +26,7 @@ class SpanKind(RegionKind[Span], FusibleKind[Regions[Span]]):
         return shapes[:, :1], shapes[:, 1:]
 
     def overlaps(self, first: Shapes, second: Shapes) -> Floats:
-        return np.where((first == second).all(axis=1), 1, INEXACT * shared_part(first, second))
+        return np.where((first == second).all(axis=1), 1, _INEXACT * shared_part(first, second))
 
     def fuse(self, panels: Sequence[Panel[Regions[Span]]], n_annotators: int) -> list[Fused[Regions[Span]]]:
         confidences = fuse_spans(panels)

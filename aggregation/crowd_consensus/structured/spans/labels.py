@@ -13,16 +13,16 @@ from crowd_consensus.structured.spans.wording import Trait, Wording
 
 ROUNDS = 3
 """Few, because later rounds mostly confirm the mistakes that annotators share."""
-PRIOR_SPANS = 10.0
+_PRIOR_SPANS = 10.0
 """Each annotator starts with this many spans of every label, confused as the whole crowd confuses them."""
-UNSEEN_CONFUSION = 0.1
+_UNSEEN_CONFUSION = 0.1
 """The crowd starts with one right use of each label, and this much of every confusion."""
-PHRASE_PRIOR = 1.0
-CONTEXT_PRIOR = 5.0
+_PHRASE_PRIOR = 1.0
+_CONTEXT_PRIOR = 5.0
 """The number of spans with the project's usual labels that a phrase, and a word near it, start with."""
-CONTEXT_WEIGHT = 0.5
+_CONTEXT_WEIGHT = 0.5
 """The words in and around a span largely repeat one another's evidence."""
-COMMON_LABELS = 8
+_COMMON_LABELS = 8
 """A span that only some drew may also take one of this many commonest labels, if the evidence is for it."""
 
 
@@ -82,7 +82,7 @@ class _Ballots:
         once = distinct(draw, label)[0]
         draw, label = draw[once], label[once]
         candidate = candidates.draws.candidate[draw]
-        common = np.argsort(-np.bincount(label), kind="stable")[:COMMON_LABELS]
+        common = np.argsort(-np.bincount(label), kind="stable")[:_COMMON_LABELS]
         doubtful = np.unique(candidate[(candidates.n_drawn < candidates.n_answers)[candidate]])
         candidate = np.concatenate([candidate, np.repeat(doubtful, len(common))])
         label = np.concatenate([label, np.tile(common, len(doubtful))])
@@ -119,9 +119,9 @@ def _posterior(
     for _ in range(ROUNDS):
         mass = posterior * belief[ballots.candidate]
         usual = ((np.bincount(ballots.label, mass) + 1) / (mass.sum() + len(ballots.names)))[ballots.label]
-        log_odds = confusions.log_likelihood(mass) + np.log(phrase.elsewhere(mass) + PHRASE_PRIOR * usual)
-        log_odds += CONTEXT_WEIGHT * sum(
-            np.log(trait.elsewhere(mass) / usual + CONTEXT_PRIOR) for trait in context
+        log_odds = confusions.log_likelihood(mass) + np.log(phrase.elsewhere(mass) + _PHRASE_PRIOR * usual)
+        log_odds += _CONTEXT_WEIGHT * sum(
+            np.log(trait.elsewhere(mass) / usual + _CONTEXT_PRIOR) for trait in context
         )
         best = np.full(len(candidates), -np.inf)
         np.maximum.at(best, ballots.candidate, log_odds)
@@ -161,10 +161,10 @@ class _Confusions(NamedTuple):
         def count(cell: Indices) -> Floats:
             return sum_by(cell, weight)[cell]
 
-        crowd = (count(self.true_given) + np.where(self.is_same, 1, UNSEEN_CONFUSION)) / (
+        crowd = (count(self.true_given) + np.where(self.is_same, 1, _UNSEEN_CONFUSION)) / (
             count(self.true) + 1
         )
-        own = (count(self.annotator_true_given) + PRIOR_SPANS * crowd) / (
-            count(self.annotator_true) + PRIOR_SPANS
+        own = (count(self.annotator_true_given) + _PRIOR_SPANS * crowd) / (
+            count(self.annotator_true) + _PRIOR_SPANS
         )
         return sum_by(self.option, self.evidence * np.log(own))

@@ -12,9 +12,9 @@ from crowd_consensus.structured.groups import numbered
 from crowd_consensus.structured.marks import expand
 from crowd_consensus.structured.words import WORD
 
-TOKEN = regex.compile(rf"(?:{WORD}|\S)\s*|\s+", regex.VERSION1)
+_TOKEN = regex.compile(rf"(?:{WORD}|\S)\s*|\s+", regex.VERSION1)
 """A word or a sign, with the space after it."""
-TEXT_END = " "
+_TEXT_END = " "
 """A blank token closes each text, so that every span has a token before and after it."""
 
 
@@ -33,7 +33,7 @@ class Tokens(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
-        by_text = [[*TOKEN.findall(text), TEXT_END] for text in texts]
+        by_text = [[*_TOKEN.findall(text), _TEXT_END] for text in texts]
         spaced, token = numbered(chain.from_iterable(by_text))
         words, word = numbered(map(str.rstrip, spaced))
         word = word[token]
@@ -46,12 +46,12 @@ class Tokens(NamedTuple):
             word=word,
             plain_word=numbered("0" if each.isdigit() else each.lower() for each in words)[1][word],
             shape=numbered(map(_shape, words))[1][word],
-            text_starts=np.cumsum([0, *(len(text) + len(TEXT_END) for text in texts)]),
+            text_starts=np.cumsum([0, *(len(text) + len(_TEXT_END) for text in texts)]),
         )
 
     def covered_by(self, task: Indices, bounds: Indices) -> tuple[Indices, Indices]:
         """For (n, 2) spans, the first token of each and the token after its last."""
-        closing = self.text_starts[task + 1] - len(TEXT_END)
+        closing = self.text_starts[task + 1] - len(_TEXT_END)
         start, end = np.minimum(bounds.T + self.text_starts[task], closing)
         stop = np.searchsorted(self.start, end)
         return np.minimum(np.searchsorted(self.end, start, side="right"), stop), stop

@@ -11,13 +11,13 @@ from crowd_consensus.structured.groups import numbered, paired, sum_by
 from crowd_consensus.structured.spans.candidates import Candidates
 from crowd_consensus.structured.spans.tokens import Tokens
 
-PASSAGE_LENGTH = 5000
+_PASSAGE_LENGTH = 5000
 """Characters. A span learns only from other passages, or its own votes would come back as evidence."""
 PRIOR_SPANS = 2.0
 """Every trait starts with this many spans of average outcome."""
-RIDGE = 2.0
+_RIDGE = 2.0
 """Holds the traits' weights near zero while there are few spans to learn from."""
-NEWTON_STEPS = 5
+_NEWTON_STEPS = 5
 
 
 class Trait(NamedTuple):
@@ -95,7 +95,7 @@ class Wording:
 
 def _passages(tokens: Tokens) -> Indices:
     start = tokens.text_starts[tokens.task]
-    passage: Indices = start + (tokens.start - start) // PASSAGE_LENGTH
+    passage: Indices = start + (tokens.start - start) // _PASSAGE_LENGTH
     return passage
 
 
@@ -112,8 +112,8 @@ def _logistic_slopes(features: Floats, target: Floats) -> Floats:
     """Ridge logistic regression on targets between 0 and 1, which scikit-learn's does not take."""
     design = np.column_stack([features, np.ones(len(target))])
     coefficients = np.zeros(design.shape[1])
-    for _ in range(NEWTON_STEPS):
+    for _ in range(_NEWTON_STEPS):
         predicted = sigmoid(design @ coefficients)
-        curvature = (design.T * (predicted * (1 - predicted))) @ design + RIDGE * np.eye(len(coefficients))
-        coefficients += np.linalg.solve(curvature, design.T @ (target - predicted) - RIDGE * coefficients)
+        curvature = (design.T * (predicted * (1 - predicted))) @ design + _RIDGE * np.eye(len(coefficients))
+        coefficients += np.linalg.solve(curvature, design.T @ (target - predicted) - _RIDGE * coefficients)
     return coefficients[:-1]

@@ -9,7 +9,7 @@ from crowd_consensus.structured.kind import Kind
 from crowd_consensus.structured.structures.structure import Structure
 from crowd_consensus.structured.structures.tm_score import tm_scores
 
-RESIDUES_AT_ONCE = 2**15
+_RESIDUES_AT_ONCE = 2**15
 """Pairs are scored in batches of about this many residues, which fit the processor's cache."""
 
 
@@ -41,7 +41,7 @@ def _score_pairs(structures: Sequence[Structure], first: Indices, second: Indice
     is_nucleic = np.array([structure.is_nucleic for structure in structures])
 
     scores = np.zeros(len(first))
-    step = max(RESIDUES_AT_ONCE // len(residues), 1)
+    step = max(_RESIDUES_AT_ONCE // len(residues), 1)
     for start in range(0, len(first), step):
         one, other = first[start : start + step], second[start : start + step]
         length = (is_present[one] | is_present[other]).sum(axis=1)

@@ -11,13 +11,13 @@ from crowd_consensus.arrays import Floats
 if TYPE_CHECKING:
     import gemmi
 
-MIN_RESIDUES = 3
+_MIN_RESIDUES = 3
 """Fewer do not fix a superposition."""
-MAX_RESIDUES = 100_000
+_MAX_RESIDUES = 100_000
 """Several ribosomes."""
-MAX_COORDINATE = 1e5
-NUCLEOTIDE_ATOMS = ("C3'", "C3*")
-REPEATED_RESIDUE = "The structure repeats a residue number within a chain. Give each chain its own name."
+_MAX_COORDINATE = 1e5
+_NUCLEOTIDE_ATOMS = ("C3'", "C3*")
+_REPEATED_RESIDUE = "The structure repeats a residue number within a chain. Give each chain its own name."
 
 
 class ResidueId(NamedTuple):
@@ -42,22 +42,22 @@ class Structure:
     def parse(cls, text: str) -> Self:
         """Raises ValueError if the text is no structure, and ImportError without the `structures` extra."""
         found = list(_backbone(_read(text)))
-        if not MIN_RESIDUES <= len(found) <= MAX_RESIDUES:
+        if not _MIN_RESIDUES <= len(found) <= _MAX_RESIDUES:
             raise ValueError(
                 f"The structure has {len(found)} residues with a CA or C3' atom. "
-                f"Give PDB or mmCIF text with {MIN_RESIDUES} to {MAX_RESIDUES:,} of them."
+                f"Give PDB or mmCIF text with {_MIN_RESIDUES} to {_MAX_RESIDUES:,} of them."
             )
         residues = tuple(residue for residue, _ in found)
         if len({residue[1:] for residue in residues}) == len(set(residues)):
             residues = tuple(ResidueId(0, number, insertion) for _, number, insertion in residues)
         if len(set(residues)) < len(residues):
-            raise ValueError(REPEATED_RESIDUE)
+            raise ValueError(_REPEATED_RESIDUE)
         coordinates = np.array([atom.pos.tolist() for _, atom in found])
-        if not (np.abs(coordinates) < MAX_COORDINATE).all():
+        if not (np.abs(coordinates) < _MAX_COORDINATE).all():
             raise ValueError(
                 "The structure has missing or absurd coordinates. Correct or remove those atoms."
             )
-        n_nucleotides = sum(atom.name in NUCLEOTIDE_ATOMS for _, atom in found)
+        n_nucleotides = sum(atom.name in _NUCLEOTIDE_ATOMS for _, atom in found)
         return cls(text, residues, coordinates, 2 * n_nucleotides > len(found))
 
 
@@ -97,9 +97,9 @@ def _representative(residue: "gemmi.Residue") -> "gemmi.Atom | None":
         known = gemmi.find_tabulated_residue(residue.name)
         if not (known and (known.is_amino_acid() or known.is_nucleic_acid())):
             return None
-    for name in ("CA", *NUCLEOTIDE_ATOMS):
+    for name in ("CA", *_NUCLEOTIDE_ATOMS):
         if atom := residue.find_atom(name, "*"):
             if len(residue[name]) > 1 and not atom.has_altloc():
-                raise ValueError(REPEATED_RESIDUE)
+                raise ValueError(_REPEATED_RESIDUE)
             return atom
     return None

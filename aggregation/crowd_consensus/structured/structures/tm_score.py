@@ -8,14 +8,14 @@ import numpy as np
 
 from crowd_consensus.arrays import Floats, Mask
 
-FRAGMENTS = np.array(
+_FRAGMENTS = np.array(
     [(start / parts, (start + 1) / parts) for parts in (1, 2, 4, 8) for start in range(parts)], np.float32
 )
 """(n_starts, 2): where each starting fragment begins and ends, as a share of the paired residues."""
-TRIAL_ROUNDS = 2
-FINALISTS = 3
-FINAL_ROUNDS = 5
-SQUARINGS = 6
+_TRIAL_ROUNDS = 2
+_FINALISTS = 3
+_FINAL_ROUNDS = 5
+_SQUARINGS = 6
 
 
 def tm_scores(moving: Floats, fixed: Floats, is_paired: Mask, scale: Floats) -> Floats:
@@ -27,12 +27,12 @@ def tm_scores(moving: Floats, fixed: Floats, is_paired: Mask, scale: Floats) -> 
     products = _products(moving / unit, fixed / unit)
     paired = is_paired.astype(np.float32)[:, None]
     place = (paired.cumsum(axis=2) - 0.5) / np.maximum(paired.sum(axis=2, keepdims=True), 1)
-    closeness = ((place >= FRAGMENTS[:, :1]) & (place < FRAGMENTS[:, 1:])) * paired
-    for _ in range(TRIAL_ROUNDS):
+    closeness = ((place >= _FRAGMENTS[:, :1]) & (place < _FRAGMENTS[:, 1:])) * paired
+    for _ in range(_TRIAL_ROUNDS):
         closeness = _refit(closeness, products, paired)
-    finalists = np.argsort(-closeness.sum(axis=2), axis=1, kind="stable")[:, :FINALISTS]
+    finalists = np.argsort(-closeness.sum(axis=2), axis=1, kind="stable")[:, :_FINALISTS]
     closeness = closeness[np.arange(len(closeness))[:, None], finalists]
-    for _ in range(FINAL_ROUNDS):
+    for _ in range(_FINAL_ROUNDS):
         closeness = _refit(closeness, products, paired)
     best: Floats = closeness.sum(axis=2, dtype=float).max(axis=1)
     return best
@@ -101,7 +101,7 @@ def _leading_eigenvector(horn: Floats) -> Floats:
     """(4, n) unit vectors, by repeated squaring of (4, 4, n) matrices."""
     # Adding 1 makes the greatest eigenvalue also the greatest in size, for a covariance of norm 1.
     power = horn + np.eye(4)[..., None]
-    for _ in range(SQUARINGS):
+    for _ in range(_SQUARINGS):
         power = np.einsum("ijn,jkn->ikn", power, power)
         power /= np.einsum("iin->n", power)
     column = power[:, np.einsum("iin->in", power).argmax(axis=0), np.arange(power.shape[2])]

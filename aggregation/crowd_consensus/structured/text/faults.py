@@ -10,10 +10,10 @@ from crowd_consensus.structured.groups import sum_by
 from crowd_consensus.structured.marks import expand
 from crowd_consensus.structured.text.alignment import Words, find_edits
 
-UNRELATED = 0.8
+_UNRELATED = 0.8
 """An answer that needs this share of its words edited is no attempt at the same text."""
-NOTABLE_EDITS = 0.05
-NOTABLE_LENGTH = 1.4
+_NOTABLE_EDITS = 0.05
+_NOTABLE_LENGTH = 1.4
 """Free texts vary in length, so only a ratio beyond this is worth naming."""
 
 
@@ -31,7 +31,7 @@ def copying_faults(
         float,
     )
     longest = np.maximum(_sizes(answers), _sizes(consensus))
-    is_unrelated = (counts.sum(axis=0) > UNRELATED * longest) & (counts[2] > 0)
+    is_unrelated = (counts.sum(axis=0) > _UNRELATED * longest) & (counts[2] > 0)
     n_words = sum_by(annotator, 1.0 * ~is_unrelated * _sizes(consensus)).clip(1)
     shares = np.array(
         [
@@ -45,7 +45,7 @@ def copying_faults(
         "gets {:.0%} of words wrong",
         "{:.0%} of their answers are unlike anyone else's",
     )
-    return name_main_faults(phrases, shares, notable=NOTABLE_EDITS)
+    return name_main_faults(phrases, shares, notable=_NOTABLE_EDITS)
 
 
 def writing_faults(
@@ -55,7 +55,7 @@ def writing_faults(
     ratio = np.exp(_mean(annotator, np.log(_sizes(answers).clip(1) / _sizes(consensus).clip(1))))
     return {
         position: f"writes {ratio[position]:.0%} as many words as the consensus"
-        for position in np.flatnonzero(np.maximum(ratio, 1 / ratio) > NOTABLE_LENGTH).tolist()
+        for position in np.flatnonzero(np.maximum(ratio, 1 / ratio) > _NOTABLE_LENGTH).tolist()
     }
 
 

@@ -14,24 +14,24 @@ from crowd_consensus.structured.marks import expand
 from crowd_consensus.structured.text.alignment import Words, align
 from crowd_consensus.structured.text.wording import Text, Wording, style, written
 
-RELATED = 1 / 3
+_RELATED = 1 / 3
 """If no other answer is this like the central one, mixing their words would make nonsense."""
-SKILL = 0.8
-CENTRALITY = 2
+_SKILL = 0.8
+_CENTRALITY = 2
 """A vote is the annotator's weight, and the answer's similarity to the others, each to these powers."""
-REPUTATION = 2.0
+_REPUTATION = 2.0
 """The weight of a word's reputation beside its votes, which sum to 1."""
-PRIOR_USES = 10.0
+_PRIOR_USES = 10.0
 """Every word starts with this many uses by annotators of average skill."""
-LENGTH_CREDIT = 0.05
+_LENGTH_CREDIT = 0.05
 """Added to reputation per log of a word's length: people slip into short words, seldom out of them."""
-MOST_REPUTATION = 0.4
+_MOST_REPUTATION = 0.4
 """Under a half, so that reputation never overturns a word that all wrote."""
-PASSES = 2
+_PASSES = 2
 """The second lines the answers up with the first one's outcome, which holds what the first guide left out."""
-SAME_STYLE = 2
+_SAME_STYLE = 2
 """A vote on case and punctuation grows with its style's share to this power, so that styles seldom mix."""
-OTHER_NEIGHBOUR = 0.1
+_OTHER_NEIGHBOUR = 0.1
 """What a vote on case and punctuation is worth from someone who has another word beside this one."""
 
 
@@ -43,7 +43,7 @@ def fuse_words(panels: Sequence[Panel[Text]], wordings: Sequence[Sequence[Wordin
     words = _Words.of(panels, tasks)
     central = [int((np.sqrt(panel.similarities) @ panel.weight).round(9).argmax()) for panel in panels]
     guides: Sequence[Words] = [answers[row] for answers, row in zip(tasks, central, strict=True)]
-    for _ in range(PASSES):
+    for _ in range(_PASSES):
         slot = align(guides, tasks)
         winners = words.vote(slot)
         guides = words.by_task([words.vocabulary[word] for word in words.word[winners].tolist()], winners)
@@ -58,7 +58,7 @@ def fuse_words(panels: Sequence[Panel[Text]], wordings: Sequence[Sequence[Wordin
 def _can_be_voted_on(panel: Panel[Text], central: int) -> bool:
     """Not if the answers have little in common, or are two of equal weight, which tie on every word."""
     is_tied = len(panel.answers) == 2 and abs(panel.weight[0] - panel.weight[1]) < ROUNDING
-    return not is_tied and int((panel.similarities[central] > RELATED).sum()) > 1
+    return not is_tied and int((panel.similarities[central] > _RELATED).sum()) > 1
 
 
 @dataclass(frozen=True)
@@ -83,10 +83,10 @@ class _Words:
         task = answer_task[answer]
         skill = np.concatenate([panel.weight for panel in panels])
         centrality = np.concatenate([panel.similarities @ panel.weight for panel in panels])
-        weight = skill**SKILL * centrality**CENTRALITY
+        weight = skill**_SKILL * centrality**_CENTRALITY
         weight /= sum_by(answer_task, weight)[answer_task]
         styles = paired(answer_task, numbered(style(text) for panel in panels for text in panel.answers)[1])
-        form_weight = weight * sum_by(styles, weight)[styles] ** SAME_STYLE
+        form_weight = weight * sum_by(styles, weight)[styles] ** _SAME_STYLE
         reputation = _reputation(vocabulary, word, task, (skill * n_answers[answer_task])[answer])
         return cls(
             vocabulary, word, answer, task, weight[answer], form_weight[answer], reputation, len(tasks)
@@ -109,7 +109,7 @@ class _Words:
         rank[slot[winners]] = np.arange(len(winners))
         rank = rank[slot]
         rank[self.word != np.append(self.word[winners], -1)[rank]] = -1
-        weight = self.form_weight * OTHER_NEIGHBOUR ** self._other_neighbours(rank, winners)
+        weight = self.form_weight * _OTHER_NEIGHBOUR ** self._other_neighbours(rank, winners)
         voters = np.flatnonzero(rank >= 0)
         spellings, form = numbered(map(forms.__getitem__, voters.tolist()))
         options, option = np.unique(rank[voters] * len(spellings) + form, return_inverse=True)
@@ -143,9 +143,11 @@ def _reputation(vocabulary: list[str], word: Indices, task: Indices, relative_sk
     """
     local = paired(task, word)
     skill, uses = (
-        sum_by(word, amount)[word] - sum_by(local, amount)[local] + PRIOR_USES
+        sum_by(word, amount)[word] - sum_by(local, amount)[local] + _PRIOR_USES
         for amount in (relative_skill, np.ones(len(word)))
     )
     log_length = np.log1p(list(map(len, vocabulary)))[word]
-    reputation: Floats = REPUTATION * np.log(skill / uses) + LENGTH_CREDIT * (log_length - log_length.mean())
-    return reputation.clip(-MOST_REPUTATION, MOST_REPUTATION)
+    reputation: Floats = _REPUTATION * np.log(skill / uses) + _LENGTH_CREDIT * (
+        log_length - log_length.mean()
+    )
+    return reputation.clip(-_MOST_REPUTATION, _MOST_REPUTATION)

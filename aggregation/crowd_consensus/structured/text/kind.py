@@ -16,11 +16,11 @@ from crowd_consensus.structured.text.fusion import fuse_words
 from crowd_consensus.structured.text.similarity import edit_similarity, phrase_similarity, phrases
 from crowd_consensus.structured.text.wording import Text, Wording
 
-NEAR_COPIES = 0.5
+_NEAR_COPIES = 0.5
 """The typical edit similarity above which answers are copies of one text. Translations stay near 0.3."""
-SAMPLED_WORDS = 1000
+_SAMPLED_WORDS = 1000
 """The start of a long text shows that well enough."""
-NOT_IDENTICAL = 0.995
+_NOT_IDENTICAL = 0.995
 """Texts that differ only in case, punctuation or spacing are nearly, but not quite, the same answer."""
 
 
@@ -42,9 +42,9 @@ class TextKind(FusibleKind[Text]):
         similarities = [
             edit_similarity(first, second)
             for task in answers
-            for first, second in combinations([wordings[answer].words[:SAMPLED_WORDS] for answer in task], 2)
+            for first, second in combinations([wordings[answer].words[:_SAMPLED_WORDS] for answer in task], 2)
         ]
-        return replace(self, are_near_copies=median(similarities or [1]) > NEAR_COPIES, _wordings=wordings)
+        return replace(self, are_near_copies=median(similarities or [1]) > _NEAR_COPIES, _wordings=wordings)
 
     def similarities(self, answers: Sequence[Text]) -> Floats:
         prepare, compare = self._measure()
@@ -52,7 +52,7 @@ class TextKind(FusibleKind[Text]):
         matrix = [[1.0] * len(answers) for _ in answers]
         for first, second in combinations(range(len(answers)), 2):
             if answers[first] != answers[second]:
-                matrix[first][second] = matrix[second][first] = NOT_IDENTICAL * compare(
+                matrix[first][second] = matrix[second][first] = _NOT_IDENTICAL * compare(
                     prepared[first], prepared[second]
                 )
         return np.array(matrix)
@@ -62,7 +62,7 @@ class TextKind(FusibleKind[Text]):
         prepared = prepare(answer)
         return np.array(
             [
-                1.0 if other == answer else NOT_IDENTICAL * compare(prepared, prepare(other))
+                1.0 if other == answer else _NOT_IDENTICAL * compare(prepared, prepare(other))
                 for other in others
             ]
         )

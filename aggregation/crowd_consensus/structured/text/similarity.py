@@ -10,17 +10,17 @@ from crowd_consensus.structured.text.alignment import LIKELY_DISTANCE, Words
 from crowd_consensus.structured.text.wording import Text
 from crowd_consensus.structured.words import WORD
 
-LETTERS_UP_TO = 3
+_LETTERS_UP_TO = 3
 """Words. In an answer this short, such as a name on a form, a near miss must count for more than nothing."""
-LONGEST_PHRASE = 4
+_LONGEST_PHRASE = 4
 """Words, as in BLEU and GLEU."""
-TOKEN = regex.compile(rf"{WORD}|\S", regex.VERSION1)
+_TOKEN = regex.compile(rf"{WORD}|\S", regex.VERSION1)
 
 
 def edit_similarity(first: Words, second: Words) -> float:
     """The share of words that need no edit."""
     longest = max(len(first), len(second))
-    if longest <= LETTERS_UP_TO:
+    if longest <= _LETTERS_UP_TO:
         # Squared, as unrelated words share some letters and one wrong letter makes a wrong word.
         return Levenshtein.normalized_similarity(" ".join(first), " ".join(second)) ** 2
     return 1 - Levenshtein.distance(first, second, score_hint=LIKELY_DISTANCE) / longest
@@ -33,9 +33,9 @@ def phrases(answer: Text) -> frozenset[Hashable]:
     """
     counts: Counter[tuple[str, ...]] = Counter()
     for entry in answer:
-        tokens = TOKEN.findall(entry)
+        tokens = _TOKEN.findall(entry)
         counts.update((token.casefold(),) for token in tokens)
-        for length in range(2, LONGEST_PHRASE + 1):
+        for length in range(2, _LONGEST_PHRASE + 1):
             counts.update(zip(*(tokens[start:] for start in range(length)), strict=False))
     return frozenset((phrase, repeat) for phrase, count in counts.items() for repeat in range(count))
 

@@ -14,11 +14,11 @@ from crowd_consensus.structured.words import WORD
 Text: TypeAlias = tuple[str, ...]
 """The entries of a text area."""
 
-ENTRY_END = "\x1e"
+_ENTRY_END = "\x1e"
 """ASCII's record separator. Python counts it as a space, so it stays with the word before it."""
-CHUNK = re.compile(r"\S+\s*")
-PUNCTUATION = regex.compile(r"[^\w\s'\u2019]")
-FORM = regex.compile(rf"(\W*((?:{WORD})(?:['\u2019]\w+)?)\W*)", regex.VERSION1)
+_CHUNK = re.compile(r"\S+\s*")
+_PUNCTUATION = regex.compile(r"[^\w\s'\u2019]")
+_FORM = regex.compile(rf"(\W*((?:{WORD})(?:['\u2019]\w+)?)\W*)", regex.VERSION1)
 
 
 class Wording(NamedTuple):
@@ -31,7 +31,7 @@ class Wording(NamedTuple):
 
     @staticmethod
     def of(answer: Text) -> "Wording":
-        chunks = CHUNK.findall(ENTRY_END.join(answer) + " ")
+        chunks = _CHUNK.findall(_ENTRY_END.join(answer) + " ")
         parts = tuple(chain.from_iterable(map(_forms_and_words, chunks)))
         return Wording(parts[1::2], parts[::2])
 
@@ -39,18 +39,18 @@ class Wording(NamedTuple):
 def style(answer: Text) -> tuple[bool, bool, bool]:
     """Whether it is all in lower case, all in upper case, and punctuated."""
     text = " ".join(answer)
-    return text.islower(), text.isupper(), bool(PUNCTUATION.search(text))
+    return text.islower(), text.isupper(), bool(_PUNCTUATION.search(text))
 
 
 def written(forms: Iterable[str]) -> Text:
     """The answer that these forms spell."""
-    return tuple(entry.strip() for entry in "".join(forms).split(ENTRY_END) if entry.strip())
+    return tuple(entry.strip() for entry in "".join(forms).split(_ENTRY_END) if entry.strip())
 
 
 @lru_cache(maxsize=2**17)
 def _forms_and_words(chunk: str) -> tuple[str, ...]:
     """Form, word, form, word... of the text up to a space. A sign that stands alone is a word too."""
-    found = FORM.findall(chunk) or [(chunk, chunk.strip())]
+    found = _FORM.findall(chunk) or [(chunk, chunk.strip())]
     return tuple(part for form, word in found for part in (form, _plain(word)))
 
 

@@ -19,8 +19,8 @@ Size: TypeAlias = tuple[int, int]
 
 DECIMALS = 4
 """Of a percentage: finer than a pixel on any image."""
-MAX_ITEM = 10**6
-MAX_SIDE = 10**7
+_MAX_ITEM = 10**6
+_MAX_SIDE = 10**7
 UNKNOWN_SIZE = (1000, 1000)
 
 
@@ -38,8 +38,8 @@ class GeometryCodec(RegionCodec[Geometry]):
         return self.spell(geometry, drawn[0].result, data)
 
     def item(self, result: Result) -> int:
-        if not 0 <= (item := super().item(result)) <= MAX_ITEM:
-            raise ValueError(f"its item_index is not between 0 and {MAX_ITEM:,}")
+        if not 0 <= (item := super().item(result)) <= _MAX_ITEM:
+            raise ValueError(f"its item_index is not between 0 and {_MAX_ITEM:,}")
         return item
 
     def can_repeat(self, result: Result, like: Result) -> bool:
@@ -71,7 +71,7 @@ class ImageCodec(GeometryCodec[Geometry]):
         width, height = result.original_width or 0, result.original_height or 0
         return (
             (round(width), round(height))
-            if 1 < width <= MAX_SIDE and 1 < height <= MAX_SIDE
+            if 1 < width <= _MAX_SIDE and 1 < height <= _MAX_SIDE
             else UNKNOWN_SIZE
         )
 

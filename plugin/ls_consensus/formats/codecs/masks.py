@@ -18,7 +18,7 @@ from ls_consensus.formats.config import Control
 from ls_consensus.formats.rle import decode_rle, encode_rle
 from ls_consensus.formats.tasks import Json, Result
 
-MAX_PIXELS = 80_000_000
+_MAX_PIXELS = 80_000_000
 """More than a 10,000 x 8,000 image is refused before anything is unpacked."""
 
 
@@ -102,8 +102,8 @@ def _open_png(result: Result) -> Image.Image:
 
 
 def _checked(width: int, height: int) -> Size:
-    if min(width, height) < 1 or width * height > MAX_PIXELS:
-        raise ValueError(f"the mask's size is not between 1 and {MAX_PIXELS:,} pixels")
+    if min(width, height) < 1 or width * height > _MAX_PIXELS:
+        raise ValueError(f"the mask's size is not between 1 and {_MAX_PIXELS:,} pixels")
     return width, height
 
 

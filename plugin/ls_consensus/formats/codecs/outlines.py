@@ -22,14 +22,14 @@ from ls_consensus.formats.codecs.geometry import (
 from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
 
-MAX_VERTICES = 100_000
-MAX_RADIUS = 50.0
+_MAX_VERTICES = 100_000
+_MAX_RADIUS = 50.0
 """Percent. Label Studio's bulk import drops a larger ellipse."""
-CURVE_STEPS = 8
+_CURVE_STEPS = 8
 
 
 class _PolygonValue(Struct):
-    points: Annotated[list[tuple[Percent, Percent]], Meta(max_length=MAX_VERTICES)]
+    points: Annotated[list[tuple[Percent, Percent]], Meta(max_length=_MAX_VERTICES)]
 
 
 class _EllipseValue(Struct, rename="camel"):
@@ -56,7 +56,7 @@ class _Vertex(_Position, rename="camel"):
 
 
 class _VectorValue(Struct):
-    vertices: Annotated[list[_Vertex], Meta(min_length=1, max_length=MAX_VERTICES)]
+    vertices: Annotated[list[_Vertex], Meta(min_length=1, max_length=_MAX_VERTICES)]
     closed: bool | None = False
 
 
@@ -91,7 +91,7 @@ class Ellipses(ImageCodec[Ellipse]):
         across, down = self.image_size(like, data)
         given = convert(like.value, _EllipseValue, strict=False)
         # Only an ellipse that was drawn within the limit is cut back to it.
-        limit = MAX_RADIUS if max(given.radius_x, given.radius_y) <= MAX_RADIUS else np.inf
+        limit = _MAX_RADIUS if max(given.radius_x, given.radius_y) <= _MAX_RADIUS else np.inf
         return {
             "x": percent(geometry.x, across),
             "y": percent(geometry.y, down),
@@ -129,7 +129,7 @@ def _curve(start: _Vertex, end: _Vertex) -> list[tuple[float, float]]:
     arriving = (end.is_bezier and end.control_point1) or end
     if start is end or (leaving is start and arriving is end):
         return [(start.x, start.y), (end.x, end.y)]
-    done = np.linspace(0, 1, CURVE_STEPS + 1)[:, None]
+    done = np.linspace(0, 1, _CURVE_STEPS + 1)[:, None]
     cubic = np.array([1, 3, 3, 1]) * done ** np.arange(4) * (1 - done) ** np.arange(3, -1, -1)
     return list(map(tuple, (cubic @ [(each.x, each.y) for each in (start, leaving, arriving, end)]).tolist()))
 

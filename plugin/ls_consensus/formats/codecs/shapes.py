@@ -10,8 +10,8 @@ from ls_consensus.formats.codecs.geometry import Degrees, ImageCodec, Percent, S
 from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
 
-DEFAULT_MARKER_WIDTH = 0.5
-MAX_REACH = 0.15
+_DEFAULT_MARKER_WIDTH = 0.5
+_MAX_REACH = 0.15
 """Of the image's diagonal. In a small project, the only gaps to learn from may be those to stray clicks."""
 
 
@@ -69,7 +69,7 @@ class Rectangles(ImageCodec[Box]):
 
 class KeyPoints(ImageCodec[Point]):
     def kind(self) -> PointKind:
-        return PointKind(max_reach=MAX_REACH * self.largest_diagonal)
+        return PointKind(max_reach=_MAX_REACH * self.largest_diagonal)
 
     def decode(self, result: Result, data: Json) -> Point:
         value = convert(result.value, _PointValue, strict=False)
@@ -78,7 +78,7 @@ class KeyPoints(ImageCodec[Point]):
 
     def spell(self, geometry: Point, like: Result, data: Json) -> Json:
         across, down = self.image_size(like, data)
-        marker_width = like.value.get("width", DEFAULT_MARKER_WIDTH)
+        marker_width = like.value.get("width", _DEFAULT_MARKER_WIDTH)
         return {"x": percent(geometry.x, across), "y": percent(geometry.y, down), "width": marker_width}
 
 

@@ -13,11 +13,11 @@ from ls_consensus.formats.codecs.regions import Drawn, RegionCodec
 from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
 
-MAX_OFFSET = 10**9
-MAX_PARAGRAPHS = 10**6
+_MAX_OFFSET = 10**9
+_MAX_PARAGRAPHS = 10**6
 
-Offset = Annotated[int, msgspec.Meta(ge=0, lt=MAX_OFFSET)]
-ParagraphIndex = Annotated[int, msgspec.Meta(ge=0, le=MAX_PARAGRAPHS)]
+Offset = Annotated[int, msgspec.Meta(ge=0, lt=_MAX_OFFSET)]
+ParagraphIndex = Annotated[int, msgspec.Meta(ge=0, le=_MAX_PARAGRAPHS)]
 
 
 class _Offsets(msgspec.Struct):
@@ -111,14 +111,14 @@ class ParagraphSpans(_Spans):
         ends = ((value.start, value.start_offset), (value.end, value.end_offset))
         if paragraphs := self._paragraphs(data):
             return _trim_in(_checked(*(paragraphs.position(*end) for end in ends)), paragraphs.text)
-        return _trim_by_quote(_checked(*(index * MAX_OFFSET + offset for index, offset in ends)), result)
+        return _trim_by_quote(_checked(*(index * _MAX_OFFSET + offset for index, offset in ends)), result)
 
     def encode(self, geometry: Span, drawn: Sequence[Drawn[Span]], data: Json) -> Json:
         if paragraphs := self._paragraphs(data):
             (first, start), (last, end) = map(paragraphs.place, geometry)
             quote: str | None = paragraphs.text[geometry.start : geometry.end]
         else:
-            (first, start), (last, end) = (divmod(position, MAX_OFFSET) for position in geometry)
+            (first, start), (last, end) = (divmod(position, _MAX_OFFSET) for position in geometry)
             quote = _quote(_closest(geometry, drawn).result)
         value = {"start": str(first), "end": str(last), "startOffset": start, "endOffset": end}
         return self._quoting(value, quote and (quote.strip() or quote))
