@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowd_consensus.arrays import Column, Floats, Indices
+from crowd_consensus.groups import sum_by
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
@@ -138,10 +139,10 @@ class Votes:
         return weight[self.row]
 
     def sum_by_task(self, values: NDArray[Any]) -> Floats:
-        return np.bincount(self.task, values, self.n_tasks).astype(float, copy=False)
+        return sum_by(self.task, values, self.n_tasks)
 
     def sum_by_annotator(self, values: NDArray[Any]) -> Floats:
-        return np.bincount(self.annotator, values, self.n_annotators).astype(float, copy=False)
+        return sum_by(self.annotator, values, self.n_annotators)
 
     def in_input_order(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         """Undo the sorting of a per-answer array."""

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.classification.answers import ClassAnswers
+from crowd_consensus.groups import sum_by
 from crowd_consensus.votes import factorize
 
 # Beyond this, weighing every class for every task is mostly wasted on classes that nobody gave.
@@ -45,8 +46,7 @@ class Cells(ABC):
         self.is_right: Mask = self.true == self.given
         self._row = self.matrix * self.n_classes + self.true
         self._column = self.matrix * self.n_classes + self.given
-        tally = np.bincount(slot, answers.weight, self.candidates.size).astype(float, copy=False)
-        self.tally = tally.reshape(self.candidates.shape)
+        self.tally = sum_by(slot, answers.weight, self.candidates.size).reshape(self.candidates.shape)
 
     @abstractmethod
     def _lay_out(self) -> tuple[sparse.csr_array, Indices]:
@@ -110,8 +110,8 @@ class Cells(ABC):
         return np.less(self.true, self.answers.n_classes)
 
     def _sum(self, position: Indices, values: Floats) -> Floats:
-        total = np.bincount(position, values, self.n_matrices * self.n_classes)
-        return total.reshape(self.n_matrices, self.n_classes).astype(float, copy=False)
+        total = sum_by(position, values, self.n_matrices * self.n_classes)
+        return total.reshape(self.n_matrices, self.n_classes)
 
 
 class _EveryClass(Cells):
@@ -183,4 +183,4 @@ class _GivenClasses(Cells):
         return probabilities
 
     def sum_by_class(self, posterior: Floats) -> Floats:
-        return np.bincount(self.candidates.ravel(), posterior.ravel(), self.n_classes)[:-1].astype(float)
+        return sum_by(self.candidates.ravel(), posterior.ravel(), self.n_classes)[:-1]

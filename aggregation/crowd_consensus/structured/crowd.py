@@ -11,6 +11,7 @@ import numpy as np
 
 from crowd_consensus.arrays import Column, Floats, Indices, Mask
 from crowd_consensus.folds import hash_tasks
+from crowd_consensus.groups import sum_by
 from crowd_consensus.result import Answer
 from crowd_consensus.structured.blocks import BlockDiagonal
 from crowd_consensus.structured.kind import ROUNDING, Kind, Panel
@@ -146,7 +147,7 @@ class Crowd(Generic[Answer]):
 
     def seat_total(self, values: Floats) -> Floats:
         """(n_answers,): for each answer, the sum of `values` over its annotator's answers to its task."""
-        return np.bincount(self.seat, values)[self.seat].astype(float, copy=False)
+        return sum_by(self.seat, values)[self.seat]
 
     def colleagues_total(self, values: Floats) -> Floats:
         """(n_answers,): for each answer, the sum of `values` over other annotators' answers to its task."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowd_consensus.arrays import Floats, Indices, Mask
+from crowd_consensus.groups import expand
 from crowd_consensus.structured.kind import Geometry, Regions
 
 Shapes: TypeAlias = NDArray[Any]
@@ -95,12 +96,6 @@ class Scene(NamedTuple, Generic[Geometry]):
     marks: Marks[Geometry]
     shapes: Shapes
     links: Links
-
-
-def expand(counts: Indices) -> tuple[Indices, Indices]:
-    """For runs of the given lengths laid end to end, each element's run and its place in that run."""
-    run = np.repeat(np.arange(len(counts)), counts)
-    return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
 
 
 def touching_pairs(marks: Marks[Any], low: Floats, high: Floats, side: Indices) -> tuple[Indices, Indices]:

@@ -8,18 +8,11 @@ from typing import ClassVar, cast
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
+from crowd_consensus.groups import expand
 from crowd_consensus.result import Support
 from crowd_consensus.structured.faults import name_main_faults
 from crowd_consensus.structured.kind import Geometry, Kind, Panel, Regions
-from crowd_consensus.structured.marks import (
-    Links,
-    Marks,
-    Scene,
-    Shapes,
-    expand,
-    match_answers,
-    touching_pairs,
-)
+from crowd_consensus.structured.marks import Links, Marks, Scene, Shapes, match_answers, touching_pairs
 
 
 class RegionKind(Kind[Regions[Geometry]]):

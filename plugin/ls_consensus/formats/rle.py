@@ -8,7 +8,7 @@ Every length and width is stored less 1.
 import numpy as np
 
 from crowd_consensus.arrays import Indices, Mask
-from crowd_consensus.structured.marks import expand
+from crowd_consensus.groups import expand
 
 _CHANNELS = 4
 _VALUE_BITS = 8

@@ -1,6 +1,6 @@
 """One control's answers, sorted by question, for everything in a snapshot to be worked out from."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices, Mask
+from crowd_consensus.groups import numbered
 from crowd_consensus.votes import Votes
 from ls_consensus.formats.tasks import TaskId
 from ls_consensus.pipeline.outcome import ControlOutcome, Question, task_of
@@ -46,9 +47,7 @@ class ControlRows:
     @cached_property
     def coded(self) -> tuple[Sequence[Any], Indices]:
         """The distinct answers, and each answer's position among them. Not for structured answers."""
-        position: dict[Hashable, int] = {}
-        codes = [position.setdefault(answer, len(position)) for answer in self.answers]
-        return list(position), np.array(codes)
+        return numbered(self.answers)
 
     @cached_property
     def lead(self) -> Floats:

@@ -14,6 +14,7 @@ from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.classification.derived import fit_part
 from crowd_consensus.classification.estimators import Classifier, MajorityVote
 from crowd_consensus.classification.sets.ticks import Ticks
+from crowd_consensus.groups import expand, sum_by
 
 _MAX_OWN_FITS = 16
 _MIN_TASKS_FOR_OWN_FIT = 50
@@ -59,8 +60,8 @@ def _fit_pooled(
     question_task = np.append(task, np.repeat(np.arange(votes.n_tasks), n_blanks))
 
     size = np.diff(votes.bounds)[question_task]
-    question = np.repeat(np.arange(len(size)), size)
-    answer = np.arange(len(question)) + (votes.bounds[question_task] - size.cumsum() + size)[question]
+    question, place = expand(size)
+    answer = votes.bounds[question_task][question] + place
     said_yes, is_true = np.zeros(len(question), bool), np.zeros(len(size), bool)
     if n_boxes:
         is_box = question < n_boxes
@@ -71,7 +72,7 @@ def _fit_pooled(
     classifier.fit(
         question, votes.annotator[answer], said_yes, gold=gold, sample_weight=answers.weight[answer]
     )
-    weight = np.bincount(answer, classifier.result_.weight).astype(float)
+    weight = sum_by(answer, classifier.result_.weight)
     return _probability_of_yes(classifier)[:n_boxes], weight
 
 

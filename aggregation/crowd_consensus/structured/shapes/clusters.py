@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
-from crowd_consensus.structured.groups import best_of_each, sum_by
+from crowd_consensus.groups import best_of_each, sum_by
 from crowd_consensus.structured.marks import Links, Marks, match_greedily
 
 _OTHER_LABEL_PULL = 0.25

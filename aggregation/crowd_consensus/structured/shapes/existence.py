@@ -9,7 +9,7 @@ lone marks real regions would leave, and what an annotator draws beyond that is 
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Mask
-from crowd_consensus.structured.groups import sum_by
+from crowd_consensus.groups import sum_by
 from crowd_consensus.structured.shapes.clusters import Clusters
 
 _VISIBILITY = np.array([-1.0, 0.0, 1.0])

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices, Mask
-from crowd_consensus.structured.groups import best_of_each
+from crowd_consensus.groups import best_of_each
 from crowd_consensus.structured.kind import ROUNDING, Fused, FusibleKind, Geometry, Panel, Region, Regions
 from crowd_consensus.structured.marks import Scene, Shapes
 from crowd_consensus.structured.regions import RegionKind, list_supports

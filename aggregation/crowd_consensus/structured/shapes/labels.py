@@ -3,7 +3,7 @@
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
-from crowd_consensus.structured.groups import best_of_each
+from crowd_consensus.groups import best_of_each
 from crowd_consensus.structured.shapes.clusters import Clusters
 
 _ROUNDS = 3

@@ -8,7 +8,8 @@ import numpy as np
 import shapely
 
 from crowd_consensus.arrays import Floats, Indices
-from crowd_consensus.structured.marks import Shapes, expand
+from crowd_consensus.groups import expand
+from crowd_consensus.structured.marks import Shapes
 from crowd_consensus.structured.parallel import map_tasks
 from crowd_consensus.structured.shapes.boxes import share_of_union
 from crowd_consensus.structured.shapes.clusters import Clusters

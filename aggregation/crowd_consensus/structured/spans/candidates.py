@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices, Mask
-from crowd_consensus.structured.groups import distinct, sum_by
+from crowd_consensus.groups import distinct, expand, sum_by
 from crowd_consensus.structured.kind import Panel, Regions
-from crowd_consensus.structured.marks import Marks, expand
+from crowd_consensus.structured.marks import Marks
 from crowd_consensus.structured.spans.span import Span, shared_part
 
 

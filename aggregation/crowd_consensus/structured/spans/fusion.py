@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Mask, sigmoid
-from crowd_consensus.structured.groups import distinct, numbered
+from crowd_consensus.groups import distinct, numbered
 from crowd_consensus.structured.kind import Panel, Region, Regions
 from crowd_consensus.structured.spans.candidates import Candidates
 from crowd_consensus.structured.spans.labels import Labelling, vote_labels

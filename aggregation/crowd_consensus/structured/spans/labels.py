@@ -6,8 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices, Mask
-from crowd_consensus.structured.groups import distinct, paired, sum_by
-from crowd_consensus.structured.marks import expand
+from crowd_consensus.groups import distinct, expand, paired, sum_by
 from crowd_consensus.structured.spans.candidates import Candidates
 from crowd_consensus.structured.spans.wording import Trait, Wording
 

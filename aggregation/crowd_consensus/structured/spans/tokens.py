@@ -8,8 +8,7 @@ import numpy as np
 import regex
 
 from crowd_consensus.arrays import Indices
-from crowd_consensus.structured.groups import numbered
-from crowd_consensus.structured.marks import expand
+from crowd_consensus.groups import expand, numbered
 from crowd_consensus.structured.words import WORD
 
 _TOKEN = regex.compile(rf"(?:{WORD}|\S)\s*|\s+", regex.VERSION1)

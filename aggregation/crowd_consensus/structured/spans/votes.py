@@ -3,7 +3,7 @@
 import numpy as np
 
 from crowd_consensus.arrays import Floats
-from crowd_consensus.structured.groups import sum_by
+from crowd_consensus.groups import sum_by
 from crowd_consensus.structured.spans.candidates import Candidates
 
 _BAR = 0.4

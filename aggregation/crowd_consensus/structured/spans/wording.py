@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices, sigmoid
-from crowd_consensus.structured.groups import numbered, paired, sum_by
+from crowd_consensus.groups import numbered, paired, sum_by
 from crowd_consensus.structured.spans.candidates import Candidates
 from crowd_consensus.structured.spans.tokens import Tokens
 

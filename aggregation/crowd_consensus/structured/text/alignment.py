@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from crowd_consensus.arrays import Indices
-from crowd_consensus.structured.marks import expand
+from crowd_consensus.groups import expand
 
 Words: TypeAlias = Sequence[str]
 

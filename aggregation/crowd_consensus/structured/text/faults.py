@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
+from crowd_consensus.groups import expand, sum_by
 from crowd_consensus.structured.faults import name_main_faults
-from crowd_consensus.structured.groups import sum_by
-from crowd_consensus.structured.marks import expand
 from crowd_consensus.structured.text.alignment import Words, find_edits
 
 _UNRELATED = 0.8

@@ -8,9 +8,8 @@ from typing import Self
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices
-from crowd_consensus.structured.groups import best_of_each, numbered, paired, sum_by
+from crowd_consensus.groups import best_of_each, expand, numbered, paired, sum_by
 from crowd_consensus.structured.kind import ROUNDING, Panel
-from crowd_consensus.structured.marks import expand
 from crowd_consensus.structured.text.alignment import Words, align
 from crowd_consensus.structured.text.wording import Text, Wording, style, written
 

@@ -51,3 +51,9 @@ def best_of_each(group: Indices, score: Floats) -> Indices:
         score == np.repeat(np.maximum.reduceat(score, starts), np.diff(starts, append=len(group)))
     )
     return order[best[np.flatnonzero(np.diff(group[best], prepend=-1))]]
+
+
+def expand(counts: Indices) -> tuple[Indices, Indices]:
+    """For runs of the given lengths laid end to end, each element's run and its place in that run."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
