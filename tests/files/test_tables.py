@@ -147,6 +147,24 @@ def test_a_later_row_replaces_an_earlier_and_nameless_rows_are_reported(run):
     assert "left out 2 rows with no task, no annotator or a total (line 4, 5)" in found.summary
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id,text,ann,bob\n1,A b,good,good\n1,C d,bad,bad\n",
+        "item,text,rater,label\n1,A b,ann,good\n1,C d,bob,bad\n1,A b,bob,good\n1,C d,ann,bad\n",
+    ],
+)
+def test_two_tasks_with_one_name_are_not_taken_for_one(run, table):
+    assert "is '1' again, but \"text\" differs" in run({"a.csv": table}, status=1)
+    assert run({"a.csv": table}, "--task-column", "text").labels() == {"A b": "good", "C d": "bad"}
+
+
+def test_columns_that_are_not_read_are_named(run):
+    found = run({"a.csv": "task,worker,label,topic,review\nt,ann,good,film,Fine\nt,bob,good,news,Hm\n"})
+    assert found.labels() == {"t": "good"}
+    assert 'Not read: "topic", "review"' in found.summary
+
+
 def test_a_file_or_a_sheet_for_each_annotator(run):
     own = {
         name: [

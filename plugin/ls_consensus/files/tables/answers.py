@@ -33,6 +33,8 @@ class Table:
     """By control."""
     fields: dict[str, dict[str, str]] = field(default_factory=dict)
     """By other column and task. Only columns that say one thing about each task are kept."""
+    unread: list[str] = field(default_factory=list)
+    """The other columns, which differ between the rows of a task."""
     nameless: list[int] = field(default_factory=list)
     """The lines that lack a task or an annotator."""
 
@@ -48,6 +50,8 @@ class Table:
         table._read_rows()
         if not table.annotators:
             raise ConsensusError(f"{grid.place} has no answers under its header ({layout}). Check the file.")
+        if layout.task and (content := names.find(table.unread, names.CONTENT)):
+            table._check_names(layout.task, content)
         return table
 
     @property
@@ -93,6 +97,19 @@ class Table:
         for name, cell in cells.items():
             if cell and self.fields[name].setdefault(task, cell) != cell:
                 del self.fields[name]
+                self.unread.append(name)
+
+    def _check_names(self, task: str, content: str) -> None:
+        """A second row from one annotator replaces their first, unless it is about something else."""
+        seen: dict[tuple[str, str], str] = {}
+        for line, cells in self.grid.rows():
+            row = dict(zip(self.grid.header, map(str.strip, cells), strict=True))
+            answer = (row[task], row[self.layout.annotator] if self.layout.annotator else "")
+            if row[task] and row[content] and seen.setdefault(answer, row[content]) != row[content]:
+                raise ConsensusError(
+                    f'{self.grid.place}, line {line:,}: "{task}" is {row[task]!r} again, but "{content}" '
+                    "differs. Give each task its own name, or name a column that does with --task-column."
+                )
 
     def tasks(self, readers: Mapping[str, CellReader]) -> Iterator[Task]:
         columns = [
@@ -116,6 +133,8 @@ class Table:
             notes[0] += (
                 f" Not taken for annotators: {listed(list(self.fields))}; to change that, pass --wide."
             )
+        if self.unread and not self.layout.wide:
+            notes[0] += f" Not read: {listed(self.unread)}; for more answers, repeat --label-column."
         if self.nameless:
             lines = ", ".join(map(str, self.nameless[:_LINES_SHOWN]))
             notes.append(
