@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowd_consensus.arrays import Floats, Mask
+from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.result import AnnotatorStatus
 from crowd_consensus.votes import Votes
 
@@ -19,6 +19,8 @@ _INTERVAL = _quantile(0.975)
 _FALSE_ALARM = 0.01
 # Standard deviations. Once the crowd is known to be unequal, this gap to its best member is credible.
 _CREDIBLE_GAP = 2.0
+# A handful of answers has longer tails than a normal curve, so as in Student's t it counts this many fewer.
+_LONG_TAIL_ANSWERS = 2
 # With a standard deviation under this, a skill close to the threshold is known, and is not a fault.
 _SETTLED_SD = 0.05
 
@@ -54,12 +56,13 @@ def judge_annotators(
     threshold when it does so with probability `certainty`.
     """
     has_gold = np.zeros(votes.n_annotators, bool) if gold is None else _answered_any(votes, gold)
-    has_colleague, has_third_opinion = _colleagues(votes)
+    has_colleague, has_third_opinion = find_colleagues(votes)
     is_checked, is_comparable = has_colleague | has_gold, has_third_opinion | has_gold
     doubt = _quantile(certainty) * sd
     is_weak = is_checked & (skill + doubt < novice_below)
     is_good = (skill - doubt >= novice_below) | (~is_weak & (sd < _SETTLED_SD))
     is_outdone = _is_outdone(skill, sd, is_comparable & (skill >= novice_below))
+    is_outdone &= _is_unequal(skill[is_checked], sd[is_checked], np.bincount(votes.annotator)[is_checked])
 
     cases = [
         (~is_checked, AnnotatorStatus.UNPROVEN, "shares no task with another annotator"),
@@ -83,17 +86,7 @@ def judge_annotators(
     return Flags(verdicts, (GUIDELINES_WARNING,) if is_mostly_weak else ())
 
 
-def _is_outdone(skill: Floats, sd: Floats, is_reference: Mask) -> Mask:
-    """Whether the best-proven reference annotator is credibly better than each annotator."""
-    if not is_reference.any():
-        return np.zeros(len(skill), bool)
-    margin = _quantile(1 - _FALSE_ALARM / len(skill))
-    best = np.argmax(np.where(is_reference, skill - margin * sd, -np.inf))
-    gap = (skill[best] - skill) / np.maximum(np.hypot(sd, sd[best]), np.finfo(float).eps)
-    return np.asarray((gap > _CREDIBLE_GAP) & (gap.max() > margin))
-
-
-def _colleagues(votes: Votes) -> tuple[Mask, Mask]:
+def find_colleagues(votes: Votes) -> tuple[Mask, Mask]:
     """Whether each annotator shares tasks with anybody, and whether such links reach two others."""
     has_several = _answered_any(votes, votes.overlap > 2)
     pairs = np.flatnonzero(votes.overlap == 2)
@@ -104,6 +97,32 @@ def _colleagues(votes: Votes) -> tuple[Mask, Mask]:
     some_colleague[annotator] = colleague
     has_several[annotator[colleague != some_colleague[annotator]]] = True
     return has_several | (some_colleague != oneself), has_several | has_several[some_colleague]
+
+
+def _is_outdone(skill: Floats, sd: Floats, is_reference: Mask) -> Mask:
+    """Whether the best-proven reference annotator is credibly better than each annotator."""
+    if not is_reference.any():
+        return np.zeros(len(skill), bool)
+    margin = _quantile(1 - _FALSE_ALARM / len(skill))
+    best = np.argmax(np.where(is_reference, skill - margin * sd, -np.inf))
+    gap = (skill[best] - skill) / np.maximum(np.hypot(sd, sd[best]), np.finfo(float).eps)
+    return np.asarray((gap > _CREDIBLE_GAP) & (gap.max() > margin))
+
+
+def _is_unequal(skill: Floats, sd: Floats, n_answers: Indices) -> bool:
+    """Whether anybody lies further from the rest than chance allows.
+
+    Among many equals, the luckiest and the unluckiest are far apart, and a flawless run seems very certain.
+    So each is held against the mean of all others, with no less than the usual spread for their workload.
+    """
+    if len(skill) < 2:
+        return False
+    usual = np.median(sd**2 * n_answers) / np.maximum(n_answers - _LONG_TAIL_ANSWERS, 1)
+    variance = np.maximum(sd**2, usual) + np.finfo(float).eps
+    others = np.maximum((1 / variance).sum() - 1 / variance, np.finfo(float).eps)
+    others_skill = ((skill / variance).sum() - skill / variance) / others
+    distance = np.abs(skill - others_skill) / np.sqrt(variance + 1 / others)
+    return bool(distance.max() > _quantile(1 - _FALSE_ALARM / len(skill)))
 
 
 def _answered_any(votes: Votes, tasks: Mask) -> Mask:

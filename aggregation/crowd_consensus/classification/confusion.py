@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from crowd_consensus.arrays import Floats
+from crowd_consensus.classification.answers import ClassAnswers
 from crowd_consensus.classification.cells import Cells
 from crowd_consensus.classification.em import TINY, normalize, vote_shares
 from crowd_consensus.classification.skill import vote_weight
+from crowd_consensus.flags import find_colleagues
 
 # What a crowd is taken for until its answers say otherwise.
 _PRESUMED_SKILL = 0.8
@@ -52,6 +54,8 @@ class ConfusionModel:
 
     cells: Cells
     novice_below: float
+    has_features: bool = False
+    """Whether features that predict something give their opinion too."""
 
     def estimate(self, posterior: Floats) -> Estimate:
         cells, n_classes = self.cells, self.cells.answers.n_classes
@@ -79,13 +83,22 @@ class ConfusionModel:
         )
 
     @cached_property
+    def unexplained_difference(self) -> float:
+        """From 0 to 1: how far two annotators differ, where nothing shows which of them errs."""
+        return self._difference if not self.has_features and _is_unchecked_pair(self.cells.answers) else 0.0
+
+    @cached_property
     def _frequency(self) -> Floats:
         answers = self.cells.answers
         return normalize(np.bincount(answers.given, answers.weight, self.cells.n_classes) + TINY)
 
     @cached_property
-    def _individuality(self) -> float:
+    def _difference(self) -> float:
         return _individuality(self.cells, self.cells.count_checked(vote_shares(self.cells)))
+
+    @property
+    def _individuality(self) -> float:
+        return self._difference - self.unexplained_difference
 
     def _guess_rate(self, errors: Floats, chances: Floats) -> Floats:
         """(n_matrices, n_classes): how often each class is given when it is not the true one."""
@@ -119,6 +132,19 @@ def skill_varies_by_group(cells: Cells, posterior: Floats) -> bool:
     excess -= n_answers * excess.sum(axis=0) / (n_answers.sum(axis=0) + TINY)
     noise = (size * rate * (1 - rate)).sum()
     return bool(np.square(excess).sum() > _GROUP_NOISE * noise + np.square(_GROUP_GAP * n_answers).sum())
+
+
+def _is_unchecked_pair(answers: ClassAnswers) -> bool:
+    """Whether nothing shows which of two annotators errs, as gold, a third or a constant answer would.
+
+    EM would side with the one who gives a rare class more often, though that is just what noise does.
+    """
+    votes = answers.votes
+    if answers.has_gold.any() or votes.overlap.max() != 2 or find_colleagues(votes)[1].any():
+        return False
+    some_class = np.zeros(votes.n_annotators, np.intp)
+    some_class[votes.annotator] = answers.given
+    return bool(votes.sum_by_annotator(answers.given != some_class[votes.annotator]).all())
 
 
 def _individuality(cells: Cells, counts: Floats) -> float:

@@ -23,10 +23,16 @@ from crowd_consensus.classification.features.prior import feature_likelihood
 # Later rounds mostly fit the mistakes that annotators share.
 _MAX_ROUNDS = 18
 _UNFILTERED_ROUNDS = 1
+# EM starts close to the vote's winners. From its shares, a guesser's lone votes would define a rare class.
+_START_POWER = 3
 # What each answer to a task adds after the first, because answers to one task are not independent.
 _FURTHER_ANSWER = 0.5
 # The share of chance differences between class sizes that is taken out of the prior.
 _CLASS_SHRINKAGE = 0.4
+# Features tell which of two annotators errs if their log odds spread this much.
+_TELLING_LOGIT = 0.5
+# Otherwise either may be the careless one, and a task that splits them moves this far towards a tie.
+_PAIR_DOUBT = 0.8
 
 # Up to this effective number of annotators, the model leans on the plain vote with its full force.
 _TEAM_SIZE = 10
@@ -45,8 +51,9 @@ _CLEARER = 3
 
 def fit_robust(cells: Cells, features: TaskFeatures | None, novice_below: float) -> Fit:
     """Fit the answers alone, then add what the features say of each annotator and each task."""
+    start = normalize(vote_shares(cells) ** _START_POWER)
     model = _Model(ConfusionModel(cells, novice_below))
-    posterior = model.refine(vote_shares(cells))
+    posterior = model.refine(start)
     if features is None:
         return model.conclude(posterior)
 
@@ -54,8 +61,10 @@ def fit_robust(cells: Cells, features: TaskFeatures | None, novice_below: float)
         by_component = index_cells(cells.answers, components.of_task, components.count)
         if skill_varies_by_group(by_component, posterior):
             model = _Model(ConfusionModel(by_component, novice_below))
-            posterior = model.refine(vote_shares(cells))
-    model = replace(model, likelihood=feature_likelihood(features, cells.expand(posterior)))
+            posterior = model.refine(start)
+    likelihood = feature_likelihood(features, cells.expand(posterior))
+    has_features = bool(np.log(likelihood).std() > _TELLING_LOGIT)
+    model = _Model(replace(model.confusion, has_features=has_features), likelihood)
     return replace(model.conclude(model.refine(posterior)), components=components)
 
 
@@ -81,6 +90,9 @@ class _Model:
         logits = discount * cells.sum_evidence(estimate.evidence) + vote[:, None] * cells.tally
         logits += self._log_prior(_hedged_class_shares(cells, posterior, caution), discount)
         final = _allow_for_misleading_tasks(cells, softmax(logits))
+        if doubt := _PAIR_DOUBT * self.confusion.unexplained_difference:
+            is_split = np.count_nonzero(cells.tally, axis=1, keepdims=True) > 1
+            final += doubt * is_split * (vote_shares(cells) - final)
         weight = estimate.weight[cells.matrix_of_answer] + (vote / discount[:, 0])[votes.task]
         return Fit(with_gold(cells, final), weight, self._without_filter(posterior))
 

@@ -72,3 +72,35 @@ def test_a_few_new_answers_move_few_other_tasks():
 def test_ten_million_answers():
     crowd = simulated.crowd(np.linspace(0.3, 0.95, 2000), 2_000_000, n_classes=5, overlap=5)
     assert accuracy(AEFN, crowd) > accuracy(MajorityVote, crowd) + 0.02
+
+
+def with_a_rare_class(accuracies, share, seed):
+    random = np.random.default_rng(seed)
+    truth = random.random(300) < share
+    label = np.array([truth ^ (random.random(300) > right) for right in accuracies])
+    annotator, task = np.indices(label.shape).reshape(2, -1)
+    return AEFN().fit(task, annotator, label.ravel()), truth
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_noisier_of_a_pair_does_not_win_their_disagreements(seed):
+    fitted, truth = with_a_rare_class([0.95, 0.7], 0.1, seed)
+    assert np.mean(fitted.labels_ == truth) > 0.9
+    assert set(np.array(fitted.result_.status)[fitted.result_.agreement == 0]) == {"disputed"}
+
+
+def test_a_constant_annotator_loses_to_their_only_colleague():
+    truth = [0, 1] * 50
+    assert AEFN().fit([*range(100)] * 2, ["a"] * 100 + ["b"] * 100, truth + [0] * 100).labels_ == truth
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_guesser_does_not_define_a_rare_class(seed):
+    first, second, guesser = with_a_rare_class([0.99, 0.99, 0.5], 0.03, seed)[0].annotators_
+    assert guesser.skill < min(first.skill, second.skill)
+
+
+def test_a_large_crowd_of_equals_with_few_tasks_is_seldom_flagged():
+    crowds = [simulated.crowd([0.72] * 20, 10, n_classes=5, seed=seed) for seed in range(40)]
+    statuses = [[each.status for each in AEFN().fit(*crowd[:3]).annotators_] for crowd in crowds]
+    assert np.mean(["novice" in each for each in statuses]) <= 0.1
