@@ -7,20 +7,13 @@ from functools import cache
 from crowd_consensus import Numeric
 from crowd_consensus.aggregator import Aggregator
 from ls_consensus.formats.codecs.base import ValueCodec, classifier
+from ls_consensus.formats.codecs.d3_time import python_format
 from ls_consensus.formats.codecs.derived import derived
 from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
 from ls_consensus.options import Options
 
-# The editor formats with d3, whose directives differ from Python's in these.
-_FROM_D3 = {
-    "c": "%m/%d/%Y, %I:%M:%S %p",
-    "e": "%d",
-    "L": "%f",
-    "x": "%m/%d/%Y",
-    "X": "%I:%M:%S %p",
-    "Z": "%z",
-}
+_DATE_AND_TIME = "%m/%d/%Y, %I:%M:%S %p"
 # What the editor writes without a `format`, and what imports and pre-annotations tend to hold.
 _PLAIN_FORMATS = ("%Y-%m-%dT%H:%M", "%Y-%m-%d", "%Y-%m-%dT%H:%M:%S", "%Y-%m", "%Y")
 _TIME_FORMATS = ("%H:%M", "%H:%M:%S")
@@ -32,11 +25,7 @@ class DateTime(ValueCodec[str]):
     def __init__(self, control: Control) -> None:
         super().__init__(control)
         self._is_time = control.attributes.get("only") == "time"
-        own = re.sub(
-            r"%[-_0]?(.)",
-            lambda match: _FROM_D3.get(match[1], f"%{match[1]}"),
-            control.attributes.get("format", ""),
-        )
+        own = python_format(control.attributes.get("format", ""), c=_DATE_AND_TIME)
         self._formats = _TIME_FORMATS if self._is_time else tuple(filter(None, (own, *_PLAIN_FORMATS)))
         self._is_ordered = _can_read(self._formats[0])
         self._place = cache(self._read)

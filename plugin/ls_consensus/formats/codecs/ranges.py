@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 from msgspec import Meta, Struct, convert
 
 from crowd_consensus.structured.shapes.ranges import Range, RangeKind
+from ls_consensus.formats.codecs.d3_time import DIRECTIVE, python_format
 from ls_consensus.formats.codecs.geometry import DECIMALS, GeometryCodec, without_labels
 from ls_consensus.formats.config import Control
 from ls_consensus.formats.tasks import Json, Result
@@ -15,9 +16,6 @@ Time: TypeAlias = Annotated[float, Meta(ge=-1e20, le=1e20)]
 """Wide enough for nanoseconds since 1970."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_TO_STRPTIME = {"%L": "%f", "%Z": "%z", "%e": "%d", "%x": "%m/%d/%Y", "%X": "%I:%M:%S %p"}
-"""Where the editor's d3 time formats differ from Python's."""
-_DIRECTIVE = re.compile(r"%[-_0]?(.)")
 
 
 class _Stretch(Struct):
@@ -92,7 +90,7 @@ class TimeSeriesRanges(_Ranges):
             return float(convert(time, Time))
         if self._format in ("%Q", "%s"):
             return float(convert(time, Time, strict=False))
-        pattern = _DIRECTIVE.sub(lambda found: _TO_STRPTIME.get(f"%{found[1]}", f"%{found[1]}"), self._format)
+        pattern = python_format(self._format)
         try:
             parsed = datetime.strptime(time, pattern) if pattern else datetime.fromisoformat(time)
         except (ValueError, re.error):
@@ -105,11 +103,10 @@ class TimeSeriesRanges(_Ranges):
         moment = _EPOCH + timedelta(seconds=round(time, 3))
 
         def spelled(found: re.Match[str]) -> str:
-            directive = f"%{found[1]}"
-            text = moment.strftime(_TO_STRPTIME.get(directive, directive))
-            return text[:3] if directive == "%L" else text
+            text = moment.strftime(python_format(found[0]))
+            return text[:3] if found[1] == "L" else text
 
-        return _DIRECTIVE.sub(spelled, self._format) or moment.isoformat()
+        return DIRECTIVE.sub(spelled, self._format) or moment.isoformat()
 
 
 def codec_for(control: Control) -> _Ranges:
