@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from copy import copy
 from itertools import islice
 from operator import is_
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.groups import best_of_each
+from crowd_consensus.result import Support
 from crowd_consensus.structured.kind import ROUNDING, Fused, FusibleKind, Geometry, Panel, Region, Regions
 from crowd_consensus.structured.marks import Scene, Shapes
 from crowd_consensus.structured.regions import RegionKind, list_supports
@@ -56,18 +57,7 @@ class ShapeKind(RegionKind[Geometry], FusibleKind[Regions[Geometry]]):
         marks, shapes, links = self.scene([panel.answers for panel in panels])
         if not len(marks):
             return [Fused(()) for _ in panels]
-        n_answers = np.diff(marks.answer_starts)
-        task = np.repeat(np.arange(len(panels)), n_answers)
-        answers = Answers(
-            task=task,
-            annotator=np.concatenate([panel.annotator for panel in panels]),
-            weight=np.maximum(np.concatenate([panel.weight for panel in panels]), _MIN_WEIGHT),
-            # An answer that nobody could confirm says nothing about its annotator.
-            evidence=np.concatenate([panel.evidence for panel in panels]) * (n_answers[task] > 1),
-            n_tasks=len(panels),
-            n_annotators=n_annotators,
-        )
-        clusters = cluster_marks(marks, links, answers, self.same_region_above)
+        clusters = cluster_marks(marks, links, _answers_of(panels, n_annotators), self.same_region_above)
         label, label_confidence = vote_labels(clusters)
         worth = existence(clusters) * _expected_overlap(clusters) * label_confidence
         is_kept = _worth_keeping(clusters, worth) & ~_is_surplus(clusters, label, worth)
@@ -76,16 +66,7 @@ class ShapeKind(RegionKind[Geometry], FusibleKind[Regions[Geometry]]):
         labels = [marks.label_sets[code] for code in label[kept].tolist()]
         items = marks.item[clusters.lead[kept]].tolist()
         regions = map(Region, self.merge(shapes, clusters, kept), labels, items)
-        members = np.flatnonzero(is_kept[clusters.of_mark])
-        supports = iter(
-            list_supports(
-                worth[kept],
-                (np.cumsum(is_kept) - 1)[clusters.of_mark[members]],
-                clusters.closeness[members],
-                marks.row[members],
-                marks.position[members],
-            )
-        )
+        supports = iter(_supports(clusters, is_kept, worth))
         counts = np.bincount(clusters.task[kept], minlength=len(panels)).tolist()
         return [Fused(tuple(islice(regions, count)), list(islice(supports, count))) for count in counts]
 
@@ -94,6 +75,32 @@ def coarse_weights(weight: Floats) -> Indices:
     """Weights in a few whole steps, so that an outline stays as it is while skills drift a little."""
     steps: Indices = np.rint(_WEIGHT_STEPS * weight / weight.max()).astype(np.intp)
     return steps
+
+
+def _answers_of(panels: Sequence[Panel[Any]], n_annotators: int) -> Answers:
+    n_answers = np.array([len(panel.answers) for panel in panels])
+    task = np.repeat(np.arange(len(panels)), n_answers)
+    return Answers(
+        task=task,
+        annotator=np.concatenate([panel.annotator for panel in panels]),
+        weight=np.maximum(np.concatenate([panel.weight for panel in panels]), _MIN_WEIGHT),
+        # An answer that nobody could confirm says nothing about its annotator.
+        evidence=np.concatenate([panel.evidence for panel in panels]) * (n_answers[task] > 1),
+        n_tasks=len(panels),
+        n_annotators=n_annotators,
+    )
+
+
+def _supports(clusters: Clusters, is_kept: Mask, worth: Floats) -> list[Support]:
+    """One for each cluster that is kept."""
+    marks, members = clusters.marks, np.flatnonzero(is_kept[clusters.of_mark])
+    return list_supports(
+        worth[is_kept],
+        (np.cumsum(is_kept) - 1)[clusters.of_mark[members]],
+        clusters.closeness[members],
+        marks.row[members],
+        marks.position[members],
+    )
 
 
 def _expected_overlap(clusters: Clusters) -> Floats:
