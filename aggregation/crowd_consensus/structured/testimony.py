@@ -8,7 +8,7 @@ from crowd_consensus.arrays import Floats
 from crowd_consensus.structured.crowd import Crowd
 from crowd_consensus.structured.kind import ROUNDING
 
-LEAST_VARIANCE = 0.01
+_LEAST_VARIANCE = 0.01
 _NOISE_ALLOWANCE = 2.0
 """Gold contradicts colleagues only by what exceeds this many times the variance that chance explains."""
 
@@ -37,7 +37,7 @@ def _colleagues_bias(crowd: Crowd[Any], compared: Floats, compared_on_gold: Floa
     """The variance across annotators of gold's verdict less colleagues', over that of a single task."""
     votes, peer = crowd.votes, crowd.peer_similarity
     usual = votes.sum_by_annotator(compared * peer) / np.maximum(votes.sum_by_annotator(compared), 1e-12)
-    noise = np.average((peer - usual[votes.annotator]) ** 2, weights=compared) + LEAST_VARIANCE
+    noise = np.average((peer - usual[votes.annotator]) ** 2, weights=compared) + _LEAST_VARIANCE
     gap = np.nan_to_num(crowd.gold_similarity - peer)
     gap -= crowd.task_total(crowd.shares(crowd.evidence) * gap)
     tasks = votes.sum_by_annotator(compared_on_gold)

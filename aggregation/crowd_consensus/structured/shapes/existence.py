@@ -26,7 +26,7 @@ _KEENNESS_VARIANCE = 2.0
 """How widely annotators' log-odds are expected to differ."""
 _MAX_STEP = 2.0
 """In log-odds. Newton overshoots for an annotator who finds nearly everything."""
-PRIOR_MARKS = 5.0
+_PRIOR_MARKS = 5.0
 """Each of an annotator's rates starts as the crowd's, with the weight of this many marks."""
 _COINCIDENCE = 1.5
 """False marks coincide this much more than their rates suggest, because look-alikes fool several people."""
@@ -106,7 +106,7 @@ def _log_if_false(clusters: Clusters, is_real: Floats, n_regions: Floats) -> Flo
     false_marks = clusters.by_annotator(clusters.evidence * is_lone * (1 - is_real[clusters.of_mark]))
     exposure = answers.by_annotator(answers.evidence * n_regions[answers.task])
     usual = np.clip(false_marks.sum() / max(exposure.sum(), 1), _MIN_FALSE_RATE, _MAX_FALSE_RATE)
-    rate = ((false_marks + PRIOR_MARKS) / (exposure + PRIOR_MARKS / usual))[clusters.annotator]
+    rate = ((false_marks + _PRIOR_MARKS) / (exposure + _PRIOR_MARKS / usual))[clusters.annotator]
     rate = np.where(is_lone, rate, np.minimum(_COINCIDENCE * rate, _MAX_FALSE_RATE))
     return clusters.total(clusters.evidence * np.log(rate))
 
@@ -128,12 +128,12 @@ def _updated_keenness(
 def _updated_spread(spread: float, found: Floats, chances: Floats, recall: Floats) -> float:
     """`found` is (n_levels,), the marks on regions of each level."""
     slope = (found - (chances * recall).sum(axis=0)) @ _VISIBILITY
-    information = (chances * recall * (1 - recall)).sum(axis=0) @ _VISIBILITY**2 + PRIOR_MARKS
+    information = (chances * recall * (1 - recall)).sum(axis=0) @ _VISIBILITY**2 + _PRIOR_MARKS
     return float(np.clip(spread + _SPREAD_STEP * slope / information, _MIN_SPREAD, _MAX_SPREAD))
 
 
 def _shrunk(count: Floats, out_of: Floats, usual: Floats | float) -> Floats:
-    rate: Floats = (count + PRIOR_MARKS * usual) / (out_of + PRIOR_MARKS)
+    rate: Floats = (count + _PRIOR_MARKS * usual) / (out_of + _PRIOR_MARKS)
     return rate
 
 

@@ -10,7 +10,7 @@ from crowd_consensus.groups import distinct, expand, paired, sum_by
 from crowd_consensus.structured.spans.candidates import Candidates
 from crowd_consensus.structured.spans.wording import Trait, Wording
 
-ROUNDS = 3
+_ROUNDS = 3
 """Few, because later rounds mostly confirm the mistakes that annotators share."""
 _PRIOR_SPANS = 10.0
 """Each annotator starts with this many spans of every label, confused as the whole crowd confuses them."""
@@ -115,7 +115,7 @@ def _posterior(
         for trait in (wording.phrase, *wording.context)
     )
     posterior = ballots.normalized(share**2)
-    for _ in range(ROUNDS):
+    for _ in range(_ROUNDS):
         mass = posterior * belief[ballots.candidate]
         usual = ((np.bincount(ballots.label, mass) + 1) / (mass.sum() + len(ballots.names)))[ballots.label]
         log_odds = confusions.log_likelihood(mass) + np.log(phrase.elsewhere(mass) + _PHRASE_PRIOR * usual)

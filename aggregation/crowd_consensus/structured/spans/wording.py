@@ -13,7 +13,7 @@ from crowd_consensus.structured.spans.tokens import Tokens
 
 _PASSAGE_LENGTH = 5000
 """Characters. A span learns only from other passages, or its own votes would come back as evidence."""
-PRIOR_SPANS = 2.0
+_PRIOR_SPANS = 2.0
 """Every trait starts with this many spans of average outcome."""
 _RIDGE = 2.0
 """Holds the traits' weights near zero while there are few spans to learn from."""
@@ -39,8 +39,8 @@ class Trait(NamedTuple):
     def log_odds(self, belief: Floats) -> Floats:
         """How much more believed than average each holder's value is in other passages."""
         usual = (belief.sum() + 1) / (len(belief) + 2)
-        believed = self.elsewhere(belief) / usual + PRIOR_SPANS
-        doubted = self.elsewhere(1 - belief) / (1 - usual) + PRIOR_SPANS
+        believed = self.elsewhere(belief) / usual + _PRIOR_SPANS
+        doubted = self.elsewhere(1 - belief) / (1 - usual) + _PRIOR_SPANS
         log_odds: Floats = np.log(believed / doubted)
         return log_odds
 
