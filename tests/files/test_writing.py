@@ -1,6 +1,7 @@
 """The output formats."""
 
 import csv
+import errno
 import gzip
 import json
 from pathlib import Path
@@ -98,6 +99,21 @@ def test_an_input_is_never_overwritten(write):
 )
 def test_a_wrong_output_is_refused_before_the_work(write, arguments, message):
     assert message in write(*arguments, status=2)
+
+
+@pytest.mark.parametrize("out", [["out.csv"], ["out.xlsx"], ["out.json", "--as-annotations"]])
+def test_an_earlier_consensus_among_the_inputs_does_not_vote(cli, write, out):
+    write(*out)
+    refusal = cli("aggregate", ".", "--out", "again.csv", status=1)
+    assert f"{out[0]} holds a consensus that ls-consensus wrote" in refusal
+
+
+def test_a_file_that_cannot_be_written_is_named(write, monkeypatch):
+    def fill_the_disk(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fill_the_disk)
+    assert "out.csv could not be written (No space left on device)" in write("out.csv", status=1)
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(write):

@@ -1,7 +1,7 @@
 """From the paths that a user names to one project."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from ls_consensus.files.tables.answers import Table, table_sources
 from ls_consensus.files.tables.grids import Grid, grid_of_records, read_grids
 from ls_consensus.files.tables.items import Items
 from ls_consensus.files.tables.layout import Columns, LayoutError, find_layout
+from ls_consensus.files.writing.formats import FIGURES
 from ls_consensus.formats.config import LabelingConfig, parse_config
 from ls_consensus.formats.project import Project
 from ls_consensus.formats.tasks import Task
@@ -93,6 +94,8 @@ class _Reader:
 
     def read(self, path: Path, name: str) -> None:
         content = read_content(path)
+        if not content:
+            raise ConsensusError(f"{path} is empty. Export or copy it again.")
         if exports.is_json(path, content):
             self._read_json(path, name, content)
             return
@@ -118,6 +121,8 @@ class _Reader:
     def _read_json(self, path: Path, name: str, content: bytes) -> None:
         entries = exports.read_entries(path, content)
         first = exports.decode_entry(path, entries[0], 1) if entries else {"data": {}}
+        if list(first) == ["id", "data", "annotations", "meta"] and isinstance(first["meta"], dict):
+            _refuse_own_output(str(path), first["meta"])
         is_stored = exports.is_stored_annotation(first)
         is_lone_task = len(entries) == 1 and exports.is_task(first) and content.rstrip().endswith(b"}")
         if is_stored or is_lone_task:
@@ -137,6 +142,8 @@ class _Reader:
                 self._read_grid(grid_of_records(path, records), name)
 
     def _read_grid(self, grid: Grid, name: str) -> None:
+        if not (self.columns.wide or self.columns.labels):
+            _refuse_own_output(grid.place, grid.header)
         if flat.is_flat(grid.header) and not (self.columns.task or self.columns.annotator):
             self._add_flat(flat.FlatExport(grid.place, flat.records_of(grid), is_json=False), name)
         else:
@@ -145,6 +152,14 @@ class _Reader:
 
     def _add_flat(self, export: flat.FlatExport, name: str) -> None:
         self._sources.append(export.source(name, self.config, self.columns.labels))
+
+
+def _refuse_own_output(place: str, fields: Collection[str]) -> None:
+    """Left in a folder of inputs, an earlier consensus would vote in the next."""
+    if all(name in fields for name in FIGURES):
+        raise ConsensusError(
+            f"{place} holds a consensus that ls-consensus wrote, not answers. Keep it out of the inputs."
+        )
 
 
 def _read_config(path: Path) -> LabelingConfig:

@@ -15,7 +15,8 @@ from ls_consensus.formats.tasks import CONSENSUS_VERSION, Json, Prediction, Task
 Rows: TypeAlias = Callable[[], Iterable[Row]]
 """Gives the rows afresh at each call. A table needs them twice: for its columns, and for its cells."""
 
-_FIGURES = ("confidence", "agreement", "status", "annotators")
+FIGURES = ("confidence", "agreement", "status", "annotators")
+"""What is said of each task beside its consensus."""
 _encoder = msgspec.json.Encoder()
 
 
@@ -54,7 +55,7 @@ def _annotations(rows: Rows) -> Iterator[bytes]:
     def task(row: Row) -> Json:
         # Without the key, Label Studio marks an imported annotation as ground truth.
         annotations = [{"result": row.result, "ground_truth": False}] if row.status else []
-        meta = {name: getattr(row, name) for name in _FIGURES}
+        meta = {name: getattr(row, name) for name in FIGURES}
         return {"id": row.id, "data": row.data, "annotations": annotations, "meta": meta}
 
     return _json_list(map(task, rows()))
@@ -98,7 +99,7 @@ def _lines(rows: Rows) -> Lines:
     is_one = len(controls) == 1
     ours = [
         *("consensus" if is_one else f"consensus:{control}" for control in controls),
-        *_FIGURES,
+        *FIGURES,
         *(f"p:{label}" if is_one else f"p:{control}:{label}" for control, label in classes),
     ]
     taken = {"task", *ours}
@@ -108,7 +109,7 @@ def _lines(rows: Rows) -> Lines:
             row.id,
             *map(row.data.get, fields),
             *map(row.consensus.get, controls),
-            *(getattr(row, name) for name in _FIGURES),
+            *(getattr(row, name) for name in FIGURES),
             *(row.probabilities.get(control, {}).get(label) for control, label in classes),
         ]
 

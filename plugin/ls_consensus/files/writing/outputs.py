@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ls_consensus.errors import SettingError
+from ls_consensus.errors import ConsensusError, SettingError
 from ls_consensus.files.writing.formats import FORMATS, annotator_table
 from ls_consensus.files.writing.rows import Row, Selection, annotator_rows, rows_of
 from ls_consensus.pipeline import Outcome
@@ -72,6 +72,11 @@ def write_whole(path: Path, pieces: Iterable[bytes]) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+    except OSError as error:
+        raise ConsensusError(
+            f"{path} could not be written ({error.strerror}). Close it in other programs, and check the "
+            "folder's permissions and free space."
+        ) from None
     finally:
         draft.unlink(missing_ok=True)
 
