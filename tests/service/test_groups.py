@@ -1,6 +1,4 @@
 from ls_consensus.service import projects
-from ls_consensus.service.sync import register_live
-from ls_consensus.settings import Settings
 from tests.service.support import labels
 from tests.support.build import SENTIMENT, annotation, choice, task
 
@@ -11,7 +9,10 @@ def test_a_group_syncs_as_one_whichever_member_calls(cli, studio, service):
 
     first, second = own_project(1), own_project(2)
     cli("connect", first.id)
-    assert register_live(Settings.load(), "team", [first.id, second.id]).is_connected
+    grouped = cli("group", "team", first.id, second.id)
+    assert f"made for project {first.id} do not apply" in grouped
+    assert f"made for project {second.id}" not in grouped
+    assert projects.get(service.store, "team").is_connected
     cli("connect", "team")
     assert "Group team" in cli("sync", second.id)
     assert labels(first) == labels(second) == {1: "good"}

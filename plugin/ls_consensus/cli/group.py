@@ -18,13 +18,20 @@ def group(name: str, project_ids: tuple[int, ...]) -> None:
     \b
     ls-consensus group reviews 12 13 14
     """
+    from ls_consensus.service import projects
+    from ls_consensus.service.store import Store
     from ls_consensus.service.sync import register_live
 
     members = list(dict.fromkeys(project_ids))
     if name.isdecimal() or len(members) < 2:
         raise SettingError("Give a name and two or more projects, as in `ls-consensus group reviews 12 13`.")
-    register_live(Settings.load(), name, members)
+    settings = Settings.load()
+    known = (projects.find(Store(settings.home), member) for member in members)
+    on_their_own = [each.key for each in known if each and not each.is_group]
+    register_live(settings, name, members)
     echo_lines([f"Group {name}: projects {', '.join(map(str, members))}. Run `ls-consensus sync {name}`."])
+    for key in on_their_own:
+        click.echo(f"Options and decisions made for project {key} do not apply while it is in the group.")
 
 
 @click.command()
