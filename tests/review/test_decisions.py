@@ -129,4 +129,4 @@ def test_the_command_line_names_what_is_wrong(site, cli):
     assert "no task 9" in cli("decide", "task", 1, 9, "--accept", status=1)
     assert "no answer to settle on" in cli("decide", "task", 1, 2, "--accept", status=1)
     assert "Pick from: 1, 2" in cli("decide", "task", 1, 1, "--pick", 7, status=1)
-    assert "no answer from annotator 7" in cli("decide", "annotator", 1, 7, "trust", status=1)
+    assert "an annotator with the id 7" in cli("decide", "annotator", 1, 7, "trust", status=1)

@@ -174,6 +174,7 @@ def test_a_flag_beats_a_stored_option_which_beats_the_environment(cli, project, 
     assert "4 created" in cli("sync", project.id, "--min-annotators", 3)
     cli("configure", project.id, "--min-annotators", 0, status=2)
     assert "default" in cli("configure", project.id, "--reset", "min-annotators")
+    assert "default" in cli("configure", project.id, "--reset", "min_annotators")
     assert cli("status", project.id).count("command line") == 3
 
 

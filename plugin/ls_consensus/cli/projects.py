@@ -43,12 +43,13 @@ def status(keys: tuple[str, ...]) -> None:
         echo_lines([*lines, *map(_run_line, runs.history(store, project, _RUNS_SHOWN if keys else 1))])
 
 
-@click.command()
+# An option's name is printed with underscores, and its flag typed with hyphens. Either will do.
+@click.command(context_settings={"token_normalize_func": lambda name: name.replace("_", "-")})
 @click.argument("key", metavar="PROJECT_ID")
 @click.option(
     "--reset",
     metavar="OPTION",
-    type=click.Choice([name.replace("_", "-") for name in Options.__struct_fields__]),
+    type=click.Choice(Options.__struct_fields__),
     multiple=True,
     help="Take this option back to its default.",
 )
@@ -69,7 +70,7 @@ def configure(key: str, reset: tuple[str, ...], **flags: Any) -> None:
     if project is None:
         client = Client.from_settings(settings)
         project = live.adopt(store, client, None, live.read_infos(client, project_ids))
-    projects.set_options(store, project, {**{name.replace("-", "_"): None for name in reset}, **given(flags)})
+    projects.set_options(store, project, {**dict.fromkeys(reset), **given(flags)})
     options = projects.get(store, key).options
     if options != project.options and project.is_connected and runs.latest(store, project):
         queue.request_run(store, project, queue.Trigger.OPTIONS)

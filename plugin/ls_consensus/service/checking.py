@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from ls_consensus.errors import ConsensusError
 from ls_consensus.formats.tasks import CONSENSUS_VERSION
+from ls_consensus.printing import counted
 from ls_consensus.service import live, projects, remedies
 from ls_consensus.service.connecting import checked_url, find_ours, shadowing
 from ls_consensus.service.projects import StoredProject
@@ -143,8 +144,8 @@ def _check_overlap(client: Client, info: ProjectInfo) -> Check:
     if count:
         return Check(
             Verdict.NOTE,
-            f"{count:,} tasks have several annotations, but the label stream gives each new task to one "
-            f"annotator. To change that, run {raise_it}.",
+            f"there are several annotations on {counted(count, 'task')}, but the label stream gives each new "
+            f"task to one annotator. To change that, run {raise_it}.",
         )
     return Check(
         Verdict.PROBLEM,

@@ -75,8 +75,8 @@ class DecisionLog:
             self._save(structs.replace(earlier, ruling=ruling, note=note, made_at=time.time()))
         else:
             raise UnknownError(
-                f"The last run counted no answer from annotator {annotator}. "
-                "Give an id that `ls-consensus annotators` lists."
+                f"The last run counted no answer from an annotator with the id {annotator}. "
+                "Give one that `ls-consensus annotators` lists."
             )
 
     def adjudicate(self, task: TaskId, picked: Sequence[Candidate], note: str = "") -> None:
