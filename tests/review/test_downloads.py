@@ -65,3 +65,10 @@ def test_the_tables_of_annotators_and_next_answers_keep_names_from_being_formula
     assert "'=1+1" in [row["name"] for row in annotators]
     assert (first["task"], first["suggested_name"]) == ("61", "'=1+1")
     assert first["link"] == f"{STUDIO_URL}/projects/1/data?task=61"
+
+
+def test_the_page_says_when_the_files_lack_a_decision(crowd):
+    crowd.post("annotators/4", ruling="excluded")
+    assert "may lack the latest annotations and decisions" in crowd.get("download").text
+    crowd.run()
+    assert "may lack" not in crowd.get("download").text
