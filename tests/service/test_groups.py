@@ -27,3 +27,18 @@ def test_a_group_syncs_as_one_whichever_member_calls(cli, studio, service):
     cli("unpublish", "team")
     assert not first.predictions() and not second.predictions()
     assert "no group 'teem'" in cli("sync", "teem", status=2)
+
+
+def test_an_exclusion_holds_when_the_id_comes_to_stand_for_several_people(cli, studio):
+    first = studio.create_project(
+        SENTIMENT, [task(1, annotation(1, choice("good")), annotation(2, choice("bad")))]
+    )
+    second = studio.create_project(SENTIMENT, [task(1, annotation(3, choice("good")))])
+    cli("group", "team", first.id, second.id)
+    cli("sync", "team")
+    assert "1 unanimous" in cli("decide", "annotator", "team", studio.member(2), "exclude")
+
+    second.annotate(1, 2, choice("bad"))
+    for summary in (cli("sync", "team"), cli("export", "team", "--out", "labels.csv")):
+        assert "taken for several people" in summary
+        assert "2 x an annotation by an excluded annotator" in summary

@@ -16,6 +16,7 @@ from ls_consensus.merging.fingerprints import fingerprint
 from ls_consensus.merging.matching import Copy, match_tasks
 from ls_consensus.merging.people import People
 from ls_consensus.options import Options
+from ls_consensus.pipeline.decisions import Decisions
 from ls_consensus.pipeline.outcome import Outcome
 from ls_consensus.printing import counted
 
@@ -46,6 +47,16 @@ class Merged(Generic[SourceId]):
     def split(self, outcome: Outcome) -> dict[SourceId, Outcome]:
         """What each member is to show, under its own task and user ids."""
         return {source: self._part(outcome, source) for source in self.members}
+
+    def extend(self, decisions: Decisions) -> Decisions:
+        """A ruling on a user id holds for each of the people that the id is later taken for."""
+        inherited = {
+            person: decisions.annotators[user_id]
+            for own in self.user_ids.values()
+            for person, user_id in own.items()
+            if user_id in decisions.annotators
+        }
+        return replace(decisions, annotators={**inherited, **decisions.annotators})
 
     def _part(self, outcome: Outcome, source: SourceId) -> Outcome:
         own = self.user_ids[source]

@@ -13,6 +13,7 @@ from ls_consensus.formats.tasks import Prediction
 from ls_consensus.merging import Merged, merge
 from ls_consensus.options import Options
 from ls_consensus.pipeline import Outcome
+from ls_consensus.pipeline.decisions import Decisions
 from ls_consensus.progress import Progress
 from ls_consensus.review.writing import write_snapshot
 from ls_consensus.service import live, local_copy
@@ -62,7 +63,7 @@ class Finder:
             copies = [stack.enter_context(local_copy.opened(_copy_path(folder, info))) for info in infos]
             members = self._read(infos, copies, progress)
             whole, merged = _as_one(members, stored, options)
-            decisions = DecisionLog(store, stored).load()
+            decisions = _decisions(store, stored, merged)
             outcome = pipeline.aggregate(
                 whole, options, decisions, progress, keep_votes=True, memory=folder / "similarities"
             )
@@ -80,7 +81,6 @@ class Finder:
         if stored and not stored.is_same_as(live.members_of(infos)):
             stored = None
         folder = stored.folder(store) if store and stored else None
-        decisions = DecisionLog(store, stored).load() if store and stored else None
         options = self._options(stored)
         with ExitStack() as stack:
             paths = [folder and _copy_path(folder, info) for info in infos]
@@ -88,6 +88,7 @@ class Finder:
                 infos, [stack.enter_context(local_copy.scratch(path)) for path in paths], progress
             )
             whole, merged = _as_one(members, stored, options)
+            decisions = _decisions(store, stored, merged) if store and stored else None
             return Found(
                 stored, members, options, pipeline.aggregate(whole, options, decisions, progress), merged
             )
@@ -116,6 +117,11 @@ def _as_one(
         {member.info.id: member.project for member in members}, options, title=f"Group {stored.key}"
     )
     return merged.project, merged
+
+
+def _decisions(store: Store, stored: StoredProject, merged: Merged[int] | None) -> Decisions:
+    decisions = DecisionLog(store, stored).load()
+    return merged.extend(decisions) if merged else decisions
 
 
 def _copy_path(folder: Path, info: ProjectInfo) -> Path:
