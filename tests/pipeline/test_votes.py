@@ -95,7 +95,7 @@ def test_ground_truth_marks_are_votes_unless_trusted(aggregate):
     tasks = [task(1, annotation(1, choice("good")), annotation(2, choice("good")), marked)]
     ordinary, trusted = aggregate(SENTIMENT, tasks), aggregate(SENTIMENT, tasks, "--trust-ground-truth")
     assert ordinary.values(1) == GOOD
-    assert "1 annotations are marked ground truth" in ordinary.summary
+    assert "ground truth mark on 1 annotation was ignored" in ordinary.summary
     assert "trust_ground_truth" in ordinary.summary
     assert trusted.values(1) == BAD
 

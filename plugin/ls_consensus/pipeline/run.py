@@ -23,6 +23,7 @@ from ls_consensus.pipeline.regions import MergedRegion, RegionColumn
 from ls_consensus.pipeline.relations import add_relations
 from ls_consensus.pipeline.values import ValueColumn
 from ls_consensus.pipeline.votes import TaskVotes, VoteRules
+from ls_consensus.printing import counted
 from ls_consensus.progress import Progress, silent
 
 DIFFERS_BELOW = 0.8
@@ -127,8 +128,8 @@ def _read(
             reviewed.append(outcome)
     if rules.untrusted_marks:
         context.notes.append(
-            f"{rules.untrusted_marks:,} annotations are marked ground truth and count as ordinary votes, "
-            "since Label Studio puts that mark on imports. To take them as gold, set trust_ground_truth."
+            f"The ground truth mark on {counted(rules.untrusted_marks, 'annotation')} was ignored, since "
+            "Label Studio puts it on imports. To take marked annotations as gold, set trust_ground_truth."
         )
     return reviewed
 

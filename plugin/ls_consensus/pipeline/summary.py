@@ -50,7 +50,7 @@ class ControlSummary(Struct):
         if self.agreement is not None:
             parts.append(f"agreement {self.agreement:.0%}")
         if self.alpha is not None:
-            parts.append(f"alpha {self.alpha:.2f}")
+            parts.append(f"alpha {self.alpha:z.2f}")
         if gold := self.gold:
             parts.append(
                 f"{gold.consensus:.1%} on {counted(gold.tasks, 'gold task')} (plain vote {gold.majority:.1%})"
