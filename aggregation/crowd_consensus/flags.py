@@ -23,6 +23,8 @@ _CREDIBLE_GAP = 2.0
 _LONG_TAIL_ANSWERS = 2
 # With a standard deviation under this, a skill close to the threshold is known, and is not a fault.
 _SETTLED_SD = 0.05
+# However bad they are, fewer answers than this may be a lapse.
+_LEAST_ANSWERS = 5
 
 
 class Verdict(NamedTuple):
@@ -59,10 +61,11 @@ def judge_annotators(
     has_colleague, has_third_opinion = find_colleagues(votes)
     is_checked, is_comparable = has_colleague | has_gold, has_third_opinion | has_gold
     doubt = _quantile(certainty) * sd
-    is_weak = is_checked & (skill + doubt < novice_below)
-    is_good = (skill - doubt >= novice_below) | (~is_weak & (sd < _SETTLED_SD))
+    n_answers = np.bincount(votes.annotator)
+    is_weak = is_checked & (n_answers >= _LEAST_ANSWERS) & (skill + doubt < novice_below)
+    is_good = (skill - doubt >= novice_below) | ((skill + doubt >= novice_below) & (sd < _SETTLED_SD))
     is_outdone = _is_outdone(skill, sd, is_comparable & (skill >= novice_below))
-    is_outdone &= _is_unequal(skill[is_checked], sd[is_checked], np.bincount(votes.annotator)[is_checked])
+    is_outdone &= _is_unequal(skill[is_checked], sd[is_checked], n_answers[is_checked])
 
     cases = [
         (~is_checked, AnnotatorStatus.UNPROVEN, "shares no task with another annotator"),

@@ -316,3 +316,11 @@ def test_an_answer_that_nothing_can_check_is_not_certain():
     result = Medoid(kind=overlap).fit([1], ["a"], [truth(1)]).result_
     assert result.status == ["single"]
     assert result.confidence[0] < 0.9
+
+
+@pytest.mark.parametrize(("n_answers", "is_flagged"), [(4, False), (12, True)])
+def test_a_few_bad_answers_may_be_a_lapse(n_answers, is_flagged):
+    rows = [(task, annotator, task) for task in range(40) for annotator in "abc"]
+    rows += [(task, "d", -1) for task in range(n_answers)]
+    fitted = Medoid(kind=lambda first, second: float(first == second)).fit(*zip(*rows, strict=True))
+    assert (fitted.annotators_[-1].status == "novice") == is_flagged
