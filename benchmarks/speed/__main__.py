@@ -27,7 +27,7 @@ def _cells(row: Row) -> list[str]:
     if row.beside:
         figures = [ours, theirs, f"{_figure(row.theirs / row.ours)}x", f"{row.target:.2g}x"]
     else:
-        figures = [ours, "", "", f"under {theirs}"]
+        figures = [ours, "", "", f"at most {theirs}"]
     verdict = ", ".join(filter(None, ("yes" if row.is_met else "**no**", row.note)))
     return [row.work, row.beside, *figures, verdict]
 
