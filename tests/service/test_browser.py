@@ -34,7 +34,9 @@ def test_connect_in_the_ui_start_training_and_label_blind(cli, studio, service, 
     pages.open_consensus(page, project, 1)
     expect(page.locator("input[name=good]")).to_be_checked()
     page.goto(f"{studio.url}/projects/{project.id}/data")
-    page.get_by_text("⚑ Novice differs").wait_for()
+    page.get_by_text("⚑ Novice differs").click()
+    expect(page.get_by_text("Tasks: 12 / 24")).to_be_visible(timeout=30_000)
+    expect(page.get_by_text("Text 2", exact=True)).to_be_in_viewport()
 
     annotator = pages.new_page(browser)
     with annotator.context:

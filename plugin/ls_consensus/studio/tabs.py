@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ls_consensus.formats.tasks import AnnotatorId, Json
 from ls_consensus.studio.client import Client, RefusedError, UnansweredError
@@ -53,6 +53,20 @@ class _View(Struct):
             and filters.get("conjunction") == "and"
             and all(item in items for item in tab.filters["items"])
         )
+
+
+class _Column(Struct):
+    id: str
+    parent: str | None = None
+    visibility_defaults: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def path(self) -> str:
+        return f"tasks:{self.parent}.{self.id}" if self.parent else f"tasks:{self.id}"
+
+
+class _Columns(Struct):
+    columns: list[_Column]
 
 
 def marker_for(annotator: AnnotatorId) -> str:
@@ -117,12 +131,22 @@ def _read(client: Client, project_id: int) -> list[_View]:
 
 
 def _create(client: Client, project_id: int, data: Json) -> None:
-    body = {"project": project_id, "data": {"type": "list", "target": "tasks", **data}}
+    layout = {"type": "list", "target": "tasks", "hiddenColumns": _hidden_columns(client, project_id)}
+    body = {"project": project_id, "data": {**layout, **data}}
     try:
         client.send("POST", "/api/dm/views/", body)
     except UnansweredError:
         if all((view.data or {}).get("title") != data["title"] for view in _read(client, project_id)):
             client.send("POST", "/api/dm/views/", body)
+
+
+def _hidden_columns(client: Client, project_id: int) -> dict[str, list[str]]:
+    """Those that a tab made in the UI hides. With none, empty columns push the task's data off the screen."""
+    columns = client.get("/api/dm/columns/", _Columns, project=project_id).columns
+    return {
+        mode: [column.path for column in columns if not column.visibility_defaults.get(mode, True)]
+        for mode in ("explore", "labeling")
+    }
 
 
 def _delete(client: Client, view: _View) -> None:
