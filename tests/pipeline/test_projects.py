@@ -125,6 +125,18 @@ def test_attributes_and_relations_follow_the_matched_regions(aggregate):
     assert link == relation(box["id"], rome["id"], "in")
 
 
+def test_labels_of_two_controls_on_one_span_stay_one_region(aggregate):
+    config = SEVERAL.replace(
+        "<Relations>", '<Labels name="role" toName="text"><Label value="Cargo"/></Labels><Relations>'
+    )
+    cargo = [span(2, 5, "Cargo", "role", id="box")]
+    annotations = [box_and_rome(who, "big", relation("box", "rome", "in"), extra=cargo) for who in (1, 2)]
+    done = aggregate(config, [task(1, *annotations, data=BOX_IN_ROME)])
+    box, rome, role, size, link = done.prediction(1)["result"]
+    assert box["id"] == role["id"] == size["id"] != rome["id"]
+    assert link == relation(box["id"], rome["id"], "in")
+
+
 def test_gold_keeps_its_own_attributes_and_relations(aggregate):
     crowd = [box_and_rome(who, "big", relation("box", "rome", "in")) for who in (1, 2)]
     review = box_and_rome(9, "small", relation("rome", "box", "near"))

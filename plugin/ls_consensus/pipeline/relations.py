@@ -26,12 +26,14 @@ _OPPOSITE = {"right": "left", "left": "right"}
 
 def add_relations(regions: Iterable[MergedRegion]) -> None:
     """Append the consensus relations to the results of these regions' tasks."""
-    by_task: defaultdict[TaskId, list[MergedRegion]] = defaultdict(list)
+    by_task: defaultdict[TaskId, dict[object, MergedRegion]] = defaultdict(dict)
     for region in regions:
-        by_task[region.task.id].append(region)
-    for merged in by_task.values():
-        if any("" in source.vote.results for region in merged for source in region.sources):
-            _add_to_task(merged)
+        by_id = by_task[region.task.id]
+        twin = by_id.get(region.frame.id)
+        by_id[region.frame.id] = twin._replace(sources=[*twin.sources, *region.sources]) if twin else region
+    for by_id in by_task.values():
+        if any("" in source.vote.results for region in by_id.values() for source in region.sources):
+            _add_to_task(list(by_id.values()))
 
 
 def _add_to_task(regions: list[MergedRegion]) -> None:

@@ -21,6 +21,7 @@ from ls_consensus.pipeline.left_out import LeftOut
 from ls_consensus.pipeline.outcome import ControlOutcome, Outcome, TaskOutcome, task_of
 from ls_consensus.pipeline.regions import MergedRegion, RegionColumn
 from ls_consensus.pipeline.relations import add_relations
+from ls_consensus.pipeline.twins import join_twins
 from ls_consensus.pipeline.values import ValueColumn
 from ls_consensus.pipeline.votes import TaskVotes, VoteRules
 from ls_consensus.printing import counted
@@ -60,6 +61,8 @@ def aggregate(
         except ValueError as error:
             raise ConsensusError(f'Control "{column.control.name}" cannot be aggregated. {error}') from error
         if isinstance(column, RegionColumn):
+            if regions:
+                join_twins(regions, column.merged)
             regions += column.merged
     add_relations(regions)
     for task in reviewed:

@@ -47,6 +47,8 @@ class ValueColumn(Column[Answer]):
         if region.frame.to_name != self.control.to_name or not applies_to(self.control, region.labels):
             return
         question = (region.task.id, str(region.frame.id))
+        if question in self._frames:  # already read, as another control's region
+            return
         self._frames[question] = region.frame
         for source in region.sources:
             if applies_to(self.control, source.labels):
