@@ -10,7 +10,7 @@ demo: .venv/product
 test: .venv/test
 	$(BIN)/pytest
 
-soak: .venv/test
+soak: benchmark-tools
 	$(BIN)/pytest -m soak
 
 lint: .venv/test

@@ -16,7 +16,8 @@ def bundled_configs(studio):
 
 
 def test_the_manual_lists_exactly_the_controls_that_are_not_covered(aggregate, studio):
-    configs = bundled_configs(studio)
+    # One example only displays a table.
+    configs = [config for config in bundled_configs(studio) if "toname" in config.lower()]
     summaries = "".join(aggregate(config, [task(1)]).summary for config in configs)
     not_covered = set(re.findall(r"<(\w+)> on <(\w*)> is not supported", summaries))
     listed = re.findall(
