@@ -124,7 +124,7 @@ def scratch(path: Path | None) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def _connected(path: Path | str) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(path, _BUSY_SECONDS)) as database:
+        with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as database:
             yield database
     except sqlite3.OperationalError as error:
         raise ConsensusError(
@@ -135,7 +135,10 @@ def _connected(path: Path | str) -> Iterator[sqlite3.Connection]:
 
 def _is_sound(path: Path) -> bool:
     if path.exists():
-        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path, _BUSY_SECONDS)) as database:
+        with (
+            suppress(sqlite3.DatabaseError),
+            closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as database,
+        ):
             return bool(database.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
     return False
 
