@@ -8,7 +8,7 @@ from benchmarks.markdown import print_header, print_row
 from benchmarks.speed.measure import Row
 
 # Each is a module here with a function `rows(data_folder)`.
-PARTS = ("classification", "command", "sequences", "shapes", "structures", "sync")
+PARTS = ("classification", "command", "sequences", "shapes", "structures", "kinds", "sync")
 
 
 def main() -> None:

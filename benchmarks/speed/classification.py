@@ -10,7 +10,7 @@ from crowdkit import aggregation as crowd_kit
 
 from benchmarks.classification_sets import RealSet
 from benchmarks.peers.classification import as_table, crowdlab
-from benchmarks.speed.measure import Row, best_seconds, process_cost
+from benchmarks.speed.measure import Row, best_seconds, process_cost, tenfold
 from crowd_consensus import AEFN, DawidSkene, MajorityVote
 from crowd_consensus.simulation import classes as simulated
 from crowd_consensus.simulation.classes import ClassCrowd
@@ -18,8 +18,6 @@ from crowd_consensus.simulation.classes import ClassCrowd
 N_TASKS, N_ANNOTATORS, N_CLASSES, OVERLAP = 200_000, 2000, 5, 5
 TEXT_ANNOTATORS, CROWDLAB_TASKS = 20, 20_000
 """CROWDLAB holds a table of tasks by annotators, and takes minutes on more of either."""
-LINEAR_SLACK = 1.5
-"""Ten times the work may take this much over ten times as long: it no longer fits in the caches."""
 
 _PROCESS = f"""
 import numpy as np
@@ -84,9 +82,7 @@ def _at_scale() -> Iterator[Row]:
             best_seconds(partial(AEFN().fit, *_crowd(size, **shape)[:3]), repeats=1)
             for size in (n_tasks, 10 * n_tasks)
         )
-        yield Row(
-            f"`AEFN`, {work}", "", large, 10 * LINEAR_SLACK * small, note=f"a tenth takes {small:.2f} s"
-        )
+        yield tenfold(f"`AEFN`, {work}", small, large)
 
 
 def _crowd(

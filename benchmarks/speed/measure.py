@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 REPEATS = 3
+LINEAR_SLACK = 1.5
+"""Ten times the work may take this much over ten times as long: it no longer fits in the caches."""
 COMMAND = Path(sys.executable).with_name("ls-consensus")
 
 
@@ -26,6 +28,11 @@ class Row:
     @property
     def is_met(self) -> bool:
         return self.theirs >= self.target * self.ours
+
+
+def tenfold(work: str, small: float, large: float) -> Row:
+    """The row for work that took `large` seconds, when a tenth of it took `small`."""
+    return Row(work, "", large, 10 * LINEAR_SLACK * small, note=f"a tenth takes {small:.2g} s")
 
 
 def best_seconds(work: Callable[[], object], repeats: int = REPEATS) -> float:
