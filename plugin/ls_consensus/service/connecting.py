@@ -1,7 +1,6 @@
 """Registers the service as a project's ML backend, and takes it out again."""
 
 from collections.abc import Sequence
-from urllib.parse import urlsplit
 
 from ls_consensus.errors import ConsensusError, SettingError
 from ls_consensus.printing import printable
@@ -12,7 +11,7 @@ from ls_consensus.service.triggers import connect_member
 from ls_consensus.settings import Settings
 from ls_consensus.studio import backend as studio
 from ls_consensus.studio.backend import Backend
-from ls_consensus.studio.client import Client, RefusedError
+from ls_consensus.studio.client import Client, RefusedError, split_plain_address
 from ls_consensus.studio.reading import MissingProjectError, ProjectInfo, read_info
 
 
@@ -103,12 +102,8 @@ def shadowing(backends: Sequence[Backend]) -> str:
 
 
 def checked_url(url: str) -> str:
-    try:
-        parts = urlsplit(url.strip())
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username:
-            return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}"
-    except ValueError:
-        pass
+    if parts := split_plain_address(url.strip()):
+        return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}"
     raise SettingError("The backend's address must be plain http or https, such as http://127.0.0.1:9090.")
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import msgspec
 import requests
@@ -182,16 +182,21 @@ class _Problem(msgspec.Struct):
     validation_errors: Any = None
 
 
+def split_plain_address(url: str) -> SplitResult | None:
+    """The parts of an http or https address, or None if it is malformed or holds a user name."""
+    try:
+        parts = urlsplit(url)
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return None
+    return parts if is_valid and not parts.username else None
+
+
 def _checked_url(url: str) -> str:
     example = "such as http://localhost:8080"
     if not url:
         raise SettingError(f"LABEL_STUDIO_URL is not set. Set it to Label Studio's address, {example}.")
-    try:
-        parts = urlsplit(url)
-        is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        is_valid = False
-    if not is_valid or parts.username:
+    if not (parts := split_plain_address(url)):
         raise SettingError(f"LABEL_STUDIO_URL must be a plain address with http or https, {example}.")
     # People paste the address of the page that they are on.
     return f"{parts.scheme}://{parts.netloc}{parts.path.split('/projects')[0].rstrip('/')}"
