@@ -179,7 +179,7 @@ class Column(ABC, Generic[Answer]):
         ]
         annotators.sort(key=lambda found: (list(AnnotatorStatus).index(found.status), found.skill))
         votes = Votes.index(*rows)
-        self.outcome = ControlOutcome(self.codec, *rows, consensus, votes.overlap, annotators, accuracy)
+        self.outcome = ControlOutcome(self.codec, *rows, consensus, votes, annotators, accuracy)
         self.context.notes.extend(f'Control "{self.control.name}": {each}' for each in consensus.warnings)
 
         return map(

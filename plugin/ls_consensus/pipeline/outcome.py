@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from crowd_consensus import AnnotatorResult, Consensus, TaskStatus
-from crowd_consensus.arrays import Indices
 from crowd_consensus.result import GoldAccuracy
+from crowd_consensus.votes import Votes
 from ls_consensus.formats.codecs.base import Codec
 from ls_consensus.formats.project import Project
 from ls_consensus.formats.tasks import CONSENSUS_VERSION, AnnotatorId, Json, Prediction, Result, TaskId
@@ -64,8 +64,8 @@ class ControlOutcome:
     annotator: Sequence[AnnotatorId]
     answers: Sequence[Any]
     consensus: Consensus[Any]
-    overlap: Indices
-    """Aligned with the consensus: how many annotators answered."""
+    votes: Votes
+    """The rows as indices, sorted by question."""
     annotators: list[AnnotatorResult]
     """Worst first, with reviewers' decisions applied."""
     gold_accuracy: GoldAccuracy | None

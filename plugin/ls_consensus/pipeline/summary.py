@@ -32,7 +32,7 @@ class ControlSummary(Struct):
     @classmethod
     def of(cls, control: ControlOutcome) -> Self:
         consensus = control.consensus
-        compared = consensus.agreement[control.overlap > 1]
+        compared = consensus.agreement[control.votes.overlap > 1]
         return cls(
             name=control.name,
             method=consensus.method,

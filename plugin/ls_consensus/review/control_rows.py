@@ -9,7 +9,6 @@ import numpy as np
 
 from crowd_consensus.arrays import Floats, Indices, Mask
 from crowd_consensus.groups import numbered
-from crowd_consensus.votes import Votes
 from ls_consensus.formats.tasks import TaskId
 from ls_consensus.pipeline.outcome import ControlOutcome, Question, task_of
 from ls_consensus.pipeline.run import DIFFERS_BELOW
@@ -24,7 +23,7 @@ class ControlRows:
     def __init__(self, control: ControlOutcome, task_numbers: Mapping[TaskId, int]) -> None:
         self.control = control
         self.consensus = control.consensus
-        self.votes = Votes.index(control.questions, control.annotator, control.answers)
+        self.votes = control.votes
         self.questions: list[Question] = self.votes.tasks.tolist()
         self.task_number: Indices = np.array([task_numbers[task_of(each)] for each in self.questions])
         """(n_questions,) positions among all tasks."""
