@@ -5,7 +5,7 @@ annotator do not count. It is NaN where no task has two annotators or no two ans
 are in the order of `Votes`, and nothing here needs much more memory than the answers do.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,19 +56,12 @@ def interval_alpha(votes: Votes, value: NDArray[Any]) -> float:
     return _alpha(votes, (value - np.median(value)) / (np.ptp(value) or 1), _sum_squared_differences)
 
 
-def similarity_alpha(similarities: Iterable[Floats], expected_disagreement: float) -> float:
-    """Alpha for any kind of answer, with disagreement taken as 1 - similarity.
-
-    `similarities` has one (n, n) matrix per task, with a row per annotator. `expected_disagreement` is the
-    mean over pairs of answers drawn regardless of task; a sample of such pairs will do.
-    """
-    per_task = [(len(matrix), matrix.sum() - matrix.trace()) for matrix in similarities]
-    overlap, total = np.reshape(per_task, (-1, 2)).T
-    return agreement_alpha(total / np.maximum(overlap * (overlap - 1), 1), overlap, expected_disagreement)
-
-
 def agreement_alpha(agreement: Floats, overlap: NDArray[Any], expected_disagreement: float) -> float:
-    """`similarity_alpha` from each task's mean similarity between annotators and its number of annotators."""
+    """Alpha for any kind of answer, from each task's mean similarity between annotators and their number.
+
+    `expected_disagreement` is the mean of 1 - similarity over pairs of answers drawn regardless of task; a
+    sample of such pairs will do.
+    """
     return _from_disagreement(1 - agreement, overlap, expected_disagreement)
 
 

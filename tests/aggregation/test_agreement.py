@@ -35,10 +35,10 @@ def test_alpha_matches_the_krippendorff_package(level, seed):
 
 def test_alpha_from_similarities_matches_the_krippendorff_package():
     table, votes, label = sparse_table(0)
-    matrices = [np.equal.outer(part, part).astype(float) for part in np.split(label, votes.bounds[1:-1])]
+    by_task = agreement.pair_agreement(votes, lambda first, second: 1.0 * (label[first] == label[second]))
     paired = label[votes.overlap[votes.task] > 1]
     expected = np.not_equal.outer(paired, paired).sum() / (len(paired) * (len(paired) - 1))
-    assert agreement.similarity_alpha(matrices, expected) == pytest.approx(
+    assert agreement.agreement_alpha(by_task, votes.overlap, expected) == pytest.approx(
         krippendorff.alpha(table, level_of_measurement="nominal")
     )
 
@@ -50,7 +50,7 @@ def test_alpha_is_undefined_without_overlap_or_variety(alpha):
 
 
 def test_alpha_from_no_similarities_is_undefined():
-    assert np.isnan(agreement.similarity_alpha([], 0.5))
+    assert np.isnan(agreement.agreement_alpha(np.empty(0), np.empty(0), 0.5))
 
 
 def test_interval_alpha_ignores_a_large_offset():
