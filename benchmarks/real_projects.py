@@ -9,26 +9,22 @@ import os
 import runpy
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks.speed.measure import COMMAND
-from ls_consensus.demo import label_studio
+from benchmarks.studio import environment, studio_and_settings
 from tests.support.build import SENTIMENT, annotation, choice, task
 from tests.support.studio import Studio, StudioProject
 
 
 def main(data: Path) -> None:
-    local = label_studio.LocalStudio(f"http://127.0.0.1:{label_studio.free_port()}")
-    with tempfile.TemporaryDirectory() as folder, label_studio.running(Path(folder), local):
-        os.environ.update(
-            LABEL_STUDIO_URL=local.url, LABEL_STUDIO_API_KEY=local.token, LS_CONSENSUS_HOME=folder
-        )
-        _polarity(Studio(local), data / "classification/dev/polarity")
-        _ner(Studio(local), data / "structured")
+    with studio_and_settings() as (studio, settings):
+        os.environ.update(environment(settings))
+        _polarity(studio, data / "classification/dev/polarity")
+        _ner(studio, data / "structured")
 
 
 def _polarity(studio: Studio, folder: Path) -> None:
